@@ -1,0 +1,1 @@
+"""Text comparison for Chinese and English. Standard library only."""
