@@ -12,7 +12,7 @@ _UNIT = (
 _NUMBER = re.compile(
     rf"""
     (?=[-.0-9])
-    (?: (?<![-a-z0-9]) (?P<minus>-) (?P<currency>{_CURRENCY})? )?
+    (?: (?<![-a-z0-9]) (?P<minus>-) (?![0-9]{{1,2}}:[0-9]) (?P<currency>{_CURRENCY})? )?
     (?P<digits>
         [0-9]++ (?:\.[0-9]++){{2,}}                                    # 1.2.3
       | (?<![0-9],) [1-9][0-9]{{0,2}} (?:,[0-9]{{3}})+ (?![0-9]) (?:\.[0-9]++)?
@@ -24,7 +24,8 @@ _NUMBER = re.compile(
 )
 # 39元-374元: after a number's unit (a common one, or any that both ends share) a hyphen is a range.
 _RANGE_WITH_UNITS = re.compile(
-    rf"([0-9] ?(?:{_UNIT}|([\u4e00-\u9fff]{{1,4}})(?=-[0-9.,]{{1,20}} ?\2)))-(?={_CURRENCY}?[0-9])"
+    rf"([0-9] ?(?:(?:元?/|business |working )?{_UNIT}|([\u4e00-\u9fff]{{1,4}})(?=-[0-9.,]{{1,20}} ?\2)))"
+    rf"-(?={_CURRENCY}?[0-9])"
 )
 _HYPHEN_BEFORE_NUMBER = re.compile(rf"-(?<![\s0-9]-){_CURRENCY}?[0-9]")
 # Stretches in which a number names something and counts nothing.
@@ -66,6 +67,11 @@ def split_numbers(folded: str) -> tuple[list[Number], str]:
         numbers.append(Number(before, value, match.start("digits") in labels))
         position = match.end()
     return numbers, folded[position:]
+
+
+def strip_list_markers(folded: str) -> str:
+    """Remove the numbering from the start of each line of a folded text."""
+    return _LIST_MARKER.sub("", folded)
 
 
 def _label_spans(folded: str) -> Iterator[tuple[int, int]]:
