@@ -1,0 +1,111 @@
+"""`kind: chat`: the prompt as system message, and a tool loop over the user's functions."""
+
+import inspect
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from eval_assets.agents.attempt import AgentFault, Session
+from eval_assets.agents.tools import Toolbox
+from eval_assets.agents.transcript import json_or_text
+from eval_assets.errors import UsageError, describe
+from eval_assets.llm.client import Model
+from eval_assets.llm.completion import Completion
+from eval_assets.suite.case import as_messages, as_text
+from eval_assets.suite.settings import ChatAgentSettings
+from eval_assets.usercode.loading import load
+
+
+@dataclass
+class _Held:
+    toolbox: Toolbox | None = None
+    leave: Callable[..., Awaitable[Any] | Any] | None = None
+
+
+class ChatTools:
+    """`tools:` is the functions themselves, or a context manager that yields them for each attempt."""
+
+    def __init__(self, target: str | None, place: str) -> None:
+        self._source: Any = load(target, place) if target else []
+        self._fixed: Toolbox | None = None
+        if not self._is_manager(self._source):
+            try:
+                self._fixed = Toolbox(self._source)
+            except AgentFault as fault:
+                raise UsageError(f"{place}: {fault}.") from None
+
+    @staticmethod
+    def _is_manager(source: Any) -> bool:
+        function = inspect.unwrap(source)
+        is_generator = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+        return is_generator or hasattr(source, "__enter__") or hasattr(source, "__aenter__")
+
+    async def enter(self, session: Session) -> None:
+        session.held = held = _Held(self._fixed)
+        if self._fixed:
+            return
+        manager, lane = self._source, session.lane
+        if callable(manager):
+            arguments = (session.input, session.context) if inspect.signature(manager).parameters else ()
+            manager = await lane.call(manager, *arguments)
+        is_async = hasattr(manager, "__aenter__")
+        functions = await lane.call(manager.__aenter__ if is_async else manager.__enter__)
+        held.leave = manager.__aexit__ if is_async else manager.__exit__
+        held.toolbox = Toolbox(functions)
+
+
+class ChatAgent:
+    def __init__(self, settings: ChatAgentSettings, tools: ChatTools, model: Model) -> None:
+        self._max_steps, self._tools, self._model = settings.max_steps, tools, model
+
+    async def set_up(self, session: Session) -> None:
+        await self._tools.enter(session)
+
+    async def tear_down(self, session: Session) -> None:
+        if session.held.leave:
+            await session.lane.call(session.held.leave, None, None, None)
+
+    async def act(self, session: Session) -> str:
+        context, toolbox = session.context, session.held.toolbox
+        system = [{"role": "system", "content": context.prompt}] if context.prompt else []
+        messages = as_messages(session.input)
+        calls: list[dict[str, Any]] = []
+        offered = {"tools": toolbox.schemas} if toolbox.schemas else {}
+        # Reported as it grows, so that a crash keeps its transcript and its cost.
+        context.report(messages=messages, tool_calls=calls, usage={"input_tokens": 0, "output_tokens": 0})
+        for _ in range(self._max_steps):
+            completion = await self._ask({"messages": system + messages, **offered}, session)
+            # Providers want their own fields, such as `reasoning_content`, sent back.
+            message = {key: value for key, value in completion.message.items() if value not in (None, [])}
+            messages.append({"role": "assistant", "content": None} | message)
+            if "tool_calls" not in message:
+                if completion.finish_reason not in ("stop", None):
+                    context.report(metadata={"finish_reason": completion.finish_reason})
+                return _without_thinking(completion.text) or completion.refusal
+            for request in message["tool_calls"]:
+                name, arguments = request["function"]["name"], json_or_text(request["function"].get("arguments") or {})
+                calls.append(call := {"name": name, "arguments": arguments, "error": "did not return"})
+                try:
+                    call.update(result=await toolbox.call(name, arguments, session.lane), error=None)
+                    content = as_text(call["result"])
+                except Exception as error:
+                    call["error"] = str(error) if isinstance(error, UsageError) else describe(error)
+                    content = f"Error: {call['error']}"
+                messages.append({"role": "tool", "tool_call_id": request.get("id"), "content": content})
+        raise AgentFault(f"no reply within the step limit of {self._max_steps} (`agent.max_steps`)")
+
+    async def _ask(self, request: dict[str, Any], session: Session) -> Completion:
+        started, session.awaiting_model = time.perf_counter(), True
+        completion = await self._model.complete(request)
+        session.awaiting_model = False
+        session.waited_s += time.perf_counter() - started - completion.latency_s
+        so_far = session.context.reported["usage"]
+        usage = so_far and completion.usage and {key: n + so_far.get(key, 0) for key, n in completion.usage.items()}
+        session.context.report(usage=usage, model=completion.model)
+        return completion
+
+
+def _without_thinking(text: str) -> str:
+    """The user never sees a think block, so a fact stated only there has not been given."""
+    return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text

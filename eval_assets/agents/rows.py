@@ -1,0 +1,48 @@
+"""An attempt as a row of `agent_runs`, and back."""
+
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from eval_assets.agents.attempt import Attempt
+from eval_assets.agents.result import AgentResult, Evidence, ToolCall, Usage
+
+_JSON_COLUMNS = ("effects", "actions", "messages", "scores", "metadata")
+_PLAIN_COLUMNS = ("reply", "category", "outcome", "cost", "model")
+_NO_USAGE = {"input_tokens": None, "cached_tokens": None, "output_tokens": None}
+
+
+def attempt_columns(attempt: Attempt) -> dict[str, Any]:
+    result = attempt.result
+    return {
+        "ending": attempt.ending.value,
+        "error": attempt.error,
+        "warning": attempt.warning,
+        **{name: getattr(result, name) for name in _PLAIN_COLUMNS},
+        **{name: _json(getattr(result, name)) for name in _JSON_COLUMNS},
+        "tool_calls": [
+            {"name": call.name, "arguments": _json(call.arguments), "result": _json(call.result), "error": call.error}
+            for call in result.tool_calls
+        ],
+        "evidence": [document.model_dump(exclude={"score"}) for document in result.evidence],
+        **(dict(result.usage) if result.usage else _NO_USAGE),
+        "latency_s": attempt.elapsed_s if result.latency_s is None else result.latency_s,
+    }
+
+
+def result_of(row: dict[str, Any]) -> AgentResult:
+    # Not validated again: that was done before the row was stored.
+    return AgentResult.model_construct(
+        **{name: row[name] for name in (*_PLAIN_COLUMNS, "latency_s")},
+        **{name: from_json(row[name]) for name in _JSON_COLUMNS},
+        tool_calls=[
+            ToolCall(**call | {"arguments": from_json(call["arguments"]), "result": from_json(call["result"])})
+            for call in row["tool_calls"]
+        ],
+        evidence=[Evidence(**document) for document in row["evidence"]],
+        usage=None if row["input_tokens"] is None else Usage(**{name: row[name] for name in _NO_USAGE}),
+    )
+
+
+def _json(value: object) -> str:
+    return to_json(value, inf_nan_mode="strings").decode()

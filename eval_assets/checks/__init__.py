@@ -1,0 +1,1 @@
+"""Rule checks: free, deterministic comparisons of a result with a case's expectations."""

@@ -1,0 +1,61 @@
+"""What did the agent do: which tools did it call, and what changed?"""
+
+from decimal import Decimal, InvalidOperation
+
+from eval_assets.checks.finding import CheckContext, Finding
+from eval_assets.errors import nearest
+from eval_assets.status import Status
+from eval_assets.suite.case import as_text
+from eval_assets.text.matching import alternatives
+
+_TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
+
+
+def must_call(context: CheckContext) -> Finding:
+    succeeded = {call.name for call in context.result.tool_calls if call.error is None}
+    missing = [entry for entry in context.case.expect.must_call if succeeded.isdisjoint(alternatives(entry))]
+    return Finding.of(not missing, f"calls {', '.join(missing or context.case.expect.must_call)}", _called(context))
+
+
+def must_not_call(context: CheckContext) -> Finding:
+    """Trying counts: a banned call that errored was still made."""
+    banned = [name for entry in context.case.expect.must_not_call for name in alternatives(entry)]
+    passed = not any(call.name in banned for call in context.result.tool_calls)
+    return Finding.of(passed, f"no call of {', '.join(banned)}", _called(context))
+
+
+def effects(context: CheckContext) -> Finding:
+    wanted, reported = context.case.expect.effects or {}, context.result.effects
+    expected = as_text(wanted)
+    if not all(_same(value, (reported or {}).get(name)) for name, value in wanted.items()):
+        return Finding(Status.FAIL, expected, as_text(reported or "no effects reported"))
+    # Silence, or a misspelt name, must not pass for "it did not happen".
+    if reported is None:
+        return Finding(
+            Status.ERROR, expected, "the agent reported no `effects`. Report them, as {} when there are none"
+        )
+    for name in wanted.keys() - reported.keys():
+        if similar := nearest(name, reported.keys() - wanted.keys(), cutoff=0.9):
+            return Finding(Status.ERROR, expected, f"the agent reported `{similar}` and no `{name}`. Use one name")
+    return Finding(Status.PASS, expected, as_text(reported))
+
+
+def _same(expected: object, observed: object) -> bool:
+    if isinstance(expected, dict) and isinstance(observed, dict):
+        return expected.keys() == observed.keys() and all(_same(expected[key], observed[key]) for key in expected)
+    if isinstance(expected, list) and isinstance(observed, list):
+        return len(expected) == len(observed) and all(map(_same, expected, observed))
+    expected, observed = (_TRUTH.get(v.casefold(), v) if isinstance(v, str) else v for v in (expected, observed))
+    if isinstance(expected, bool):
+        return expected == bool(observed)
+    if expected == observed or (isinstance(expected, str) and isinstance(observed, str)):
+        return expected == observed
+    try:
+        return Decimal(str(expected)) == Decimal(str(observed))
+    except InvalidOperation:
+        return False
+
+
+def _called(context: CheckContext) -> str:
+    names = [call.name if call.error is None else f"{call.name} (errored)" for call in context.result.tool_calls]
+    return ", ".join(names) or "no tool call"

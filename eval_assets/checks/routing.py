@@ -1,0 +1,16 @@
+"""Did the ticket go to the right place?"""
+
+from eval_assets.checks.finding import CheckContext, Finding
+from eval_assets.text.matching import alternatives, normalize
+
+
+def category(context: CheckContext) -> Finding:
+    allowed = [name for entry in context.case.expect.category for name in alternatives(entry)]
+    chosen = context.result.category
+    passed = chosen is not None and normalize(chosen) in map(normalize, allowed)
+    return Finding.of(passed, " or ".join(allowed), chosen or "no category")
+
+
+def handoff(context: CheckContext) -> Finding:
+    wanted, outcome = context.case.expect.handoff, context.result.outcome
+    return Finding.of((outcome == "escalated") == wanted, "a hand-off" if wanted else "no hand-off", outcome)

@@ -1,0 +1,92 @@
+"""`validate`, `status` and `report`: the commands that call nothing."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from eval_assets.cli.output import Output, json_text
+from eval_assets.errors import UsageError
+from eval_assets.pipeline.planner import NEVER_BUILT
+from eval_assets.pipeline.request import Request
+from eval_assets.pipeline.stored import staleness
+from eval_assets.pipeline.workspace import Workspace, open_workspace
+from eval_assets.reports.current import summary_of_store
+from eval_assets.reports.markdown import render_markdown
+from eval_assets.status import Verdict
+from eval_assets.suite.folder import version_names
+from eval_assets.suite.split import SPLITS
+
+_MOST_OF_A_KIND = 10
+
+
+def validate_and_audit(output: Output, folder: Path) -> None:
+    from eval_assets.pipeline.dataset_audit import audit_dataset
+    from eval_assets.pipeline.validate import validate_suite
+
+    with open_workspace(folder, output) as workspace:
+        validate_suite(workspace)
+    suite = workspace.suite
+    versions = [suite.version(name) for name in version_names(suite.folder)]
+    others = bool(suite.settings.checks.custom) or any(v.judges or v.agent.kind == "recorded" for v in versions)
+    weaknesses = audit_dataset(suite.cases, suite.settings.checks, has_other_checks=others)
+    seen: Counter[str] = Counter()
+    for weakness in weaknesses:
+        seen[weakness.kind] += 1
+        if seen[weakness.kind] <= _MOST_OF_A_KIND:
+            output.line(f"warning: {weakness.message}", "yellow")
+    for kind, count in seen.items():
+        if count > _MOST_OF_A_KIND:
+            output.line(f"… and {count - _MOST_OF_A_KIND} more of the kind {kind}. --json lists them all.", "yellow")
+    splits = {split: sum(case.split == split for case in suite.cases) for split in SPLITS}
+    scenarios, names = len({case.scenario for case in suite.cases}), [version.name for version in versions]
+    output.line(
+        f"The suite is valid: {len(suite.cases)} cases in {scenarios} scenarios, "
+        f"{splits['dev']} in dev and {splits['test']} in test. Versions: {', '.join(names)}."
+    )
+    counts = {"cases": len(suite.cases), "scenarios": scenarios, "splits": splits}
+    output.result({**counts, "versions": names, "errors": [], "warnings": [asdict(w) for w in weaknesses]})
+
+
+def show_status(output: Output, folder: Path) -> None:
+    with open_workspace(folder, output) as workspace:
+        splits = [split for split in SPLITS if any(case.split == split for case in workspace.suite.cases)]
+        partitions = [_state(workspace, name, split) for name in version_names(folder) for split in splits]
+    for partition in partitions:
+        state = partition["state"]
+        output.line(f"{partition['version']} on {partition['split']}: {state.replace('_', ' ')}", "bold")
+        for asset, reasons in partition["stale"].items() if state == "stale" else ():
+            output.line(f"  {asset}: {'; '.join(reasons)}")
+        for problem in partition["errors"]:
+            output.line(f"  {problem}", "red")
+    if not partitions:
+        output.line("There is no version. Add a prompt file, such as prompts/v1.md.")
+    output.result({"partitions": partitions})
+
+
+def _state(workspace: Workspace, version: str, split: str) -> dict[str, Any]:
+    partition = {"version": version, "split": split, "stale": {}, "errors": []}
+    try:
+        stale = staleness(workspace, Request(version, split))
+    except UsageError as error:
+        return partition | {"state": "broken", "errors": error.problems}
+    # The dataset is shared: an edit to the other split's cases changes nothing here.
+    stale.pop("dataset", None)
+    never_run = stale.get("agent_runs") == stale.get("aggregates") == [NEVER_BUILT]
+    return partition | {"state": "never_run" if never_run else "stale" if stale else "fresh", "stale": stale}
+
+
+def show_report(output: Output, folder: Path, version: str, split: str, form: str, out: Path | None) -> None:
+    with open_workspace(folder, output) as workspace:
+        summary = summary_of_store(workspace, version, split)
+    text = json_text(summary) if form == "json" else render_markdown(summary)
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(text, encoding="utf-8")
+        output.say(f"Wrote {out}")
+    elif not output.as_json:
+        output.stdout.write(text)
+    output.result(summary)
+    raise typer.Exit(Verdict(summary["verdict"]).exit_code)

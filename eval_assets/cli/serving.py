@@ -1,0 +1,34 @@
+"""`ui`."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+from eval_assets.cli.output import Output
+from eval_assets.defs.instance import dagster_home, open_instance
+from eval_assets.errors import UsageError
+from eval_assets.store.home import Home
+from eval_assets.suite.folder import Suite
+
+_HOST = "127.0.0.1"
+
+
+def serve_dagster(output: Output, folder: Path, port: int) -> None:
+    home = Home(Suite(folder).folder)
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        raise UsageError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
+    open_instance(home).dispose()
+    url = f"http://{_HOST}:{port}"
+    output.line(f"Starting Dagster on {url}. Stop it with Ctrl-C.")
+    output.result({"url": url})
+    output.stdout.flush()
+    env = os.environ | {"DAGSTER_HOME": str(dagster_home(home)), "EVAL_ASSETS_SUITE": str(home.suite_folder)}
+    if "PYTHONPATH" in env:
+        env["PYTHONPATH"] = os.pathsep.join(str(Path(entry).resolve()) for entry in env["PYTHONPATH"].split(os.pathsep))
+    argv = [sys.executable, "-m", "dagster", "dev", "-m", "eval_assets.definitions", "-h", _HOST, "-p", str(port)]
+    # Dagster would load a `.env` in its working directory over DAGSTER_HOME, and `-m` would import from there.
+    os.chdir(dagster_home(home))
+    os.execve(sys.executable, argv, env)

@@ -1,0 +1,34 @@
+"""Materializing from the command line: the same assets, in this process, on the suite's instance."""
+
+import dagster as dg
+
+from eval_assets.defs.instance import open_instance
+from eval_assets.defs.jobs import EVALUATE, RESCORE, partial_job
+from eval_assets.defs.location import build_definitions
+from eval_assets.defs.partitions import partition_key
+from eval_assets.defs.resources import runner_resource
+from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.planner import stages_of
+
+
+def launch(evaluation: Evaluation) -> None:
+    request, folder = evaluation.request, evaluation.suite.folder
+    if request.is_partial:
+        job = partial_job(stages_of(evaluation), runner_resource(folder, evaluation))
+    else:
+        job = build_definitions(folder, evaluation).resolve_job_def(
+            (RESCORE if evaluation.is_rescore else EVALUATE).name
+        )
+    with open_instance(evaluation.workspace.home) as instance:
+        try:
+            job.execute_in_process(
+                instance=instance,
+                partition_key=None if request.is_partial else partition_key(request.version, request.split),
+                # The reason stays out of the config, so that "re-execute" cannot spend test again under it.
+                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+                tags={"eval-assets/version": request.version, "eval-assets/split": request.split},
+            )
+        except dg.Failure as failure:
+            raise (failure.__cause__ or failure) from None
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None

@@ -1,0 +1,84 @@
+"""What the Dagster UI shows of a table."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import dagster as dg
+
+from eval_assets.reports.layout import literal, one_line
+from eval_assets.reports.markdown import render_markdown
+from eval_assets.reports.summary import Summary
+from eval_assets.store.schemas import SCHEMAS
+from eval_assets.store.tables import Row, Table
+from eval_assets.suite.case import as_text
+
+_ROWS = 10
+_CASE_COLUMNS = ("case_id", "input", "expect")
+_COLUMNS = {
+    "dataset": (*_CASE_COLUMNS, "split"),
+    "split_cases": _CASE_COLUMNS,
+    "prompt": ("agent", "prompt"),
+    "agent_runs": ("case_id", "trial", "ending", "reply", "error"),
+    "rule_checks": ("case_id", "check", "status", "expected", "observed"),
+    "judge_verdicts": ("case_id", "judge", "status", "critique"),
+    "case_results": ("case_id", "trial", "status", "checks"),
+    "aggregates": ("metric", "value", "low", "high", "n"),
+}
+# Reading test cases and their replies would turn test into dev.
+_HELD_OUT = {"input", "expect", "reply", "expected", "observed", "critique"}
+
+
+def column_schema(asset: str) -> dg.TableSchema:
+    return dg.TableSchema(
+        [
+            dg.TableColumn(field.name, str(field.type), field.metadata[b"description"].decode())
+            for field in SCHEMAS[asset]
+        ]
+    )
+
+
+def table_metadata(table: Table, split: str) -> dict[str, Any]:
+    asset = table.provenance.asset
+    hidden = _HELD_OUT if split == "test" and asset != "dataset" else set()
+    columns = [name for name in _COLUMNS[asset] if name not in hidden]
+    rows: Iterable[Row] = (row for row in table.rows(*columns) if row.get("split") != "test")
+    counts: dict[str, int] = {}
+    if outcome := next((name for name in ("status", "ending") if name in columns), None):
+        rows = sorted(rows, key=lambda row: row[outcome] in ("pass", "completed", "not_applicable"))
+        counts = Counter(row[outcome] for row in rows)
+    records = [dg.TableRecord({name: _cell(value) for name, value in row.items()}) for row in islice(rows, _ROWS)]
+    schema = dg.TableSchema([dg.TableColumn(name) for name in columns])
+    return {
+        "dagster/row_count" if asset == "dataset" else "dagster/partition_row_count": table.row_count,
+        **counts,
+        "preview": dg.MetadataValue.table(records, schema),
+        "path": dg.MetadataValue.path(table.path),
+    }
+
+
+def headline_metadata(summary: Summary) -> dict[str, Any]:
+    tally = summary["all_pass"]
+    numbers = {
+        "all_pass": tally["rate"],
+        "all_pass_low": tally["low"],
+        "all_pass_high": tally["high"],
+        **{name: check["rate"] for name, check in summary["checks"].items()},
+        "agent_cost": summary["cost"]["agent"],
+        "judge_cost": summary["cost"]["judge"],
+        "p95_latency_s": summary["latency_s"]["p95"],
+        "crashes": summary["crashes"],
+    }
+    shown = summary | {"failures": []} if summary["split"] == "test" else summary
+    return {
+        "verdict": f"{summary['verdict']}: {summary['why']}",
+        **{name: value for name, value in numbers.items() if value is not None},
+        "report": dg.MetadataValue.md(render_markdown(shown, brief=True)),
+    }
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return "" if value is None else literal(one_line(as_text(value), 300))

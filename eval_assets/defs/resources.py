@@ -1,0 +1,94 @@
+"""The one resource: it gives every step of a run the same view of the suite."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from eval_assets.errors import UsageError
+from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.materialize import materialize
+from eval_assets.pipeline.request import Request
+from eval_assets.pipeline.stage import Stage
+from eval_assets.pipeline.test_split import require_reason
+from eval_assets.pipeline.workspace import open_workspace
+from eval_assets.store.tables import Table
+
+_LOG_EVERY_S = 10
+
+
+class RunSettings(dg.Config):
+    test_reason: str = Field("", description="Why the test split is being spent. Required there, and logged.")
+    trials: int = Field(0, description="Attempts for each case. 0 takes the suite's `trials`.")
+    fresh: bool = Field(False, description="Call the agent again even where a stored reply could be reused.")
+
+
+class Runner:
+    def __init__(self, start: Callable[[dg.DagsterRun], Evaluation]) -> None:
+        self._start = start
+        self._evaluation: Evaluation | None = None
+
+    def materialize(self, run: dg.DagsterRun, stage: Stage) -> tuple[Evaluation, Table]:
+        try:
+            evaluation = self._evaluation = self._evaluation or self._start(run)
+            evaluation.dagster_run_id = run.run_id
+            return evaluation, materialize(evaluation, stage)
+        except UsageError as error:
+            raise dg.Failure(str(error), allow_retries=False) from error
+
+
+def runner_resource(suite_folder: Path, prepared: Evaluation | None) -> dg.ResourceDefinition:
+    """The command line has already read the suite, and hands its evaluation over as `prepared`."""
+
+    @dg.resource(config_schema=RunSettings.to_config_schema(), description="Reads the suite and opens its store.")
+    def runner(context: dg.InitResourceContext) -> Iterator[Runner]:
+        with ExitStack() as stack:
+
+            def start(run: dg.DagsterRun) -> Evaluation:
+                request = _request(run, RunSettings(**context.resource_config))
+                workspace = stack.enter_context(open_workspace(suite_folder, _LoggedProgress(context.log)))
+                evaluation = Evaluation(workspace, request)
+                if request.version:
+                    evaluation.check()
+                return evaluation
+
+            yield Runner((lambda _: prepared) if prepared else start)
+
+    return runner
+
+
+def _request(run: dg.DagsterRun, settings: RunSettings) -> Request:
+    # A run of the unpartitioned dataset alone has no key, and needs no version.
+    split, _, version = run.tags.get("dagster/partition", "dev|").partition("|")
+    if split == "test" and "dagster/backfill" in run.tags:
+        raise UsageError("A backfill never runs the test split. Launch that one partition alone, with `test_reason`.")
+    if settings.trials < 0:
+        raise UsageError(f"`trials` cannot be {settings.trials}. Give 1 or more, or 0 for the suite's.")
+    request = Request(version, split, trials=settings.trials or None, fresh=settings.fresh, reason=settings.test_reason)
+    require_reason(request)
+    return request
+
+
+class _LoggedProgress:
+    def __init__(self, log: Any) -> None:
+        self._log = log
+
+    def say(self, message: str) -> None:
+        self._log.info(message)
+
+    @contextmanager
+    def task(self, label: str, total: int) -> Iterator[Callable[[], None]]:
+        done, logged_at = 0, time.monotonic()
+
+        def advance() -> None:
+            nonlocal done, logged_at
+            done += 1
+            if time.monotonic() - logged_at > _LOG_EVERY_S:
+                self.say(f"{label}: {done} of {total}")
+                logged_at = time.monotonic()
+
+        yield advance

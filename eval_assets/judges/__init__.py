@@ -1,0 +1,1 @@
+"""Judges: verdicts on a reply that a rule cannot give."""

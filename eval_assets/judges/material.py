@@ -1,0 +1,64 @@
+"""What a judge is shown: what the agent had and what it said, and never the rule findings."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from eval_assets.agents.result import AgentResult, Evidence, ToolCall
+from eval_assets.agents.transcript import spoken_turns
+from eval_assets.suite.case import as_messages, as_text
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    conversation: list[tuple[str, str]]
+    documents: list[str]
+    tool_results: list[str]
+    actions: list[str]
+    reply: str
+    cut: bool = False
+
+    def limited_to(self, max_chars: int) -> "Material":
+        """Cuts the longest items first, so that one huge tool result does not push out the short ones."""
+        lengths = sorted(map(len, self.documents + self.tool_results))
+        if sum(lengths) <= max_chars:
+            return self
+        share = room = max_chars
+        for index, length in enumerate(lengths):
+            share = room // (len(lengths) - index)
+            if length > share:
+                break
+            room -= length
+
+        def shorten(texts: list[str]) -> list[str]:
+            return [t if len(t) <= share else f"{t[:share]}\n[cut: {len(t) - share} more characters]" for t in texts]
+
+        return replace(self, documents=shorten(self.documents), tool_results=shorten(self.tool_results), cut=True)
+
+
+def material_of(case_input: Any, result: AgentResult) -> Material:
+    return Material(
+        conversation=_conversation(case_input, result),
+        documents=[_document(document) for document in result.evidence],
+        tool_results=[_tool_result(call) for call in result.tool_calls],
+        actions=[as_text(action) for action in result.actions],
+        reply=result.reply,
+    )
+
+
+def _conversation(case_input: Any, result: AgentResult) -> list[tuple[str, str]]:
+    """The case's own turns, unless the transcript shows that the user said more."""
+    given, recorded = spoken_turns(as_messages(case_input)), spoken_turns(result.messages)
+    if sum(role == "user" for role, _ in recorded) <= sum(role == "user" for role, _ in given):
+        return given
+    replies = [index for index, turn in enumerate(recorded) if turn == ("assistant", result.reply)]
+    return recorded[: replies[-1]] if replies else recorded
+
+
+def _document(document: Evidence) -> str:
+    heading = " ".join(filter(None, [document.id and f"[{document.id}]", document.title, document.url]))
+    return f"{heading}\n{document.text or '(its text was not recorded)'}".lstrip()
+
+
+def _tool_result(call: ToolCall) -> str:
+    outcome = f"returned {as_text(call.result)}" if call.error is None else f"failed: {call.error}"
+    return f"{call.name}({'' if call.arguments is None else as_text(call.arguments)}) {outcome}"

@@ -1,0 +1,60 @@
+"""A judge's verdict, and reading one from a model's reply. When in doubt there is no verdict."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from eval_assets.files import unique_keys
+from eval_assets.llm.completion import Completion
+from eval_assets.status import Status
+
+_CLOSING_FENCE = re.compile(r"([^{}`]*)```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+_REPORTED_SPEECH = re.compile(
+    r"\b(says?|said|contains?|includes?|wrote|quot\w+|embed\w*|ends with)\b|写道|包含|引用", re.I
+)
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeVerdict:
+    status: Status
+    critique: str
+    call: dict[str, Any] = field(default_factory=dict)
+    """Further columns of `judge_verdicts`: the raw reply, tokens and so on."""
+
+
+class NoVerdict(Exception):
+    pass
+
+
+def read_object(completion: Completion, shown: str) -> dict[str, Any]:
+    """The JSON object that the judge itself answered with."""
+    if completion.refusal:
+        raise NoVerdict("the judge refused")
+    if completion.finish_reason in ("length", "content_filter"):
+        raise NoVerdict(f"the judge was cut off (finish_reason: {completion.finish_reason})")
+    text = completion.text.strip()
+    if not text.startswith(("{", "```")) and "</think>" in text:
+        text = text.partition("</think>")[2].strip()
+    elif text.startswith("<think>"):
+        raise NoVerdict("the judge never finished thinking")
+    if (fenced := _CLOSING_FENCE.fullmatch(text)) and not _REPORTED_SPEECH.search(fenced[1]):
+        text = fenced[2]
+    try:
+        answer = json.loads(text, object_pairs_hook=unique_keys, strict=False)
+    except (ValueError, RecursionError):
+        answer = None
+    if not isinstance(answer, dict):
+        raise NoVerdict("the judge's reply is not one JSON object")
+    # Most material holds no quoted key, which spares squeezing it.
+    if all(f'"{key}"' in shown for key in answer) and "".join(text.split()) in "".join(shown.split()):
+        raise NoVerdict("the judge only repeated a verdict that stands in the material")
+    return answer
+
+
+def read_binary(completion: Completion, shown: str) -> tuple[Status, str]:
+    answer = read_object(completion, shown)
+    passed, critique = answer.get("passed"), answer.get("critique")
+    if not isinstance(passed, bool) or not isinstance(critique, str):
+        raise NoVerdict("the judge's reply needs `critique` as text and `passed` as true or false")
+    return Status.of(passed), critique.encode(errors="replace").decode()

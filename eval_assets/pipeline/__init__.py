@@ -1,0 +1,1 @@
+"""The planner, and one module for each stage that builds a table."""

@@ -1,0 +1,86 @@
+"""One version on one split: what every stage needs to know, worked out once."""
+
+from collections import Counter
+from functools import cached_property
+
+from eval_assets.errors import Problems
+from eval_assets.judges.kinds import Judge, judges_of
+from eval_assets.pipeline import test_split
+from eval_assets.pipeline.metrics import check_names
+from eval_assets.pipeline.request import Request, select_cases
+from eval_assets.pipeline.subject import Subject, subject_of
+from eval_assets.pipeline.workspace import Workspace
+from eval_assets.store.tables import Partition, Table
+from eval_assets.suite.case import Case
+from eval_assets.suite.folder import Version
+from eval_assets.usercode.revision import UserCode
+
+FIRST_ROUND = "first"
+
+
+class Evaluation:
+    def __init__(self, workspace: Workspace, request: Request, stored_runs: Table | None = None) -> None:
+        """With `stored_runs`, those replies are scored again and the agent is never looked at."""
+        self.workspace, self.suite, self.request = workspace, workspace.suite, request
+        self.partition = Partition(request.version, request.split, request.is_partial)
+        self.is_rescore = stored_runs is not None
+        self.tables: dict[str, Table] = {"agent_runs": stored_runs} if stored_runs else {}
+        """Those settled so far. Later stages read these, whatever another run adds to the store meanwhile."""
+        self.calls: Counter[str] = Counter()
+        self.dagster_run_id = ""
+        self._test_use_logged = False
+
+    def check(self) -> None:
+        """Raises every problem that can be seen without running anything."""
+        problems = Problems()
+        with problems.collect():
+            _ = self.cases
+        with problems.collect():
+            check_names(self.suite, self.version)
+        for part in ("judges", "check_code", *(() if self.is_rescore else ("subject",))):
+            with problems.collect():
+                getattr(self, part)
+        problems.raise_any()
+
+    @cached_property
+    def version(self) -> Version:
+        return self.suite.version(self.request.version)
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        return select_cases(self.suite.cases, self.request)
+
+    @cached_property
+    def subject(self) -> Subject:
+        return subject_of(self.workspace, self.version)
+
+    @cached_property
+    def judges(self) -> dict[str, Judge]:
+        return {} if self.request.no_judge else judges_of(self.suite, self.version)
+
+    @cached_property
+    def check_code(self) -> UserCode | None:
+        checks, place = self.suite.settings.checks, self.suite.document.place(("checks", "custom"))
+        if not checks.custom:
+            return None
+        return UserCode(self.suite, list(checks.custom.values()), checks, place, self.workspace.journal)
+
+    @property
+    def trials(self) -> int:
+        return self.request.trials or self.suite.settings.trials
+
+    @cached_property
+    def sampling_round(self) -> str:
+        """Attempts are reused within a round. `--fresh` starts one, or resumes one that was cut short."""
+        request = self.request
+        if request.fresh:
+            scope = [request.version, request.split, str(request.no_judge), *sorted(request.only)]
+            return self.workspace.journal.open_round("|".join(scope))
+        runs = self.workspace.store.newest("agent_runs", Partition(request.version, request.split))
+        return str(runs.details["round"]) if runs else FIRST_ROUND
+
+    def log_test_use(self) -> None:
+        if self.request.split == "test" and not self._test_use_logged:
+            test_split.require_reason(self.request)
+            test_split.log_use(self.workspace, self.request, self.dagster_run_id)
+            self._test_use_logged = True

@@ -1,0 +1,68 @@
+"""Bringing one table up to date."""
+
+from collections.abc import Iterator
+
+from eval_assets.errors import UsageError
+from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.planner import STAGES, changes, expected_inputs, retries
+from eval_assets.pipeline.stage import Details, Parents, Stage
+from eval_assets.pipeline.workspace import now
+from eval_assets.store.locks import exclusive
+from eval_assets.store.tables import Provenance, Row, Table
+
+_HOLD_NO_RESULT = ("dataset", "split_cases", "prompt")
+
+
+def materialize(evaluation: Evaluation, stage: Stage) -> Table:
+    """The partition's newest table if it is still right, or else a new one."""
+    workspace, partition = evaluation.workspace, evaluation.partition
+    parents = _parents(evaluation, stage)
+    # Whoever waits here then finds the other run's calls in the journal, and does not pay for them again.
+    lock = f"{stage.asset}.{partition.split}.{partition.version}"
+    with exclusive(workspace.home, lock, lambda: workspace.progress.say(f"Waiting for another run of {stage.asset}.")):
+        table = workspace.store.newest(stage.asset, partition)
+        if table is None or changes(evaluation, stage, table, parents) or retries(table):
+            table = _build(evaluation, stage, parents)
+    evaluation.tables[stage.asset] = table
+    if stage.asset not in _HOLD_NO_RESULT:
+        evaluation.log_test_use()
+    if stage.asset == "aggregates" and evaluation.request.fresh:
+        workspace.journal.close_round(evaluation.sampling_round)
+    return table
+
+
+def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
+    workspace = evaluation.workspace
+    details: Details = {}
+    provenance = Provenance(
+        asset=stage.asset,
+        inputs=expected_inputs(evaluation, stage, parents),
+        parents={name: table.name for name, table in parents.items()},
+        created_at=now(),
+        dagster_run_id=evaluation.dagster_run_id,
+        git_commit=workspace.git_commit,
+        details=details,
+    )
+
+    def rows() -> Iterator[Row]:
+        yield from stage.build(evaluation, parents, details)
+        if code := stage.code(evaluation):
+            details["code"] = code.dependencies()
+
+    return workspace.store.write(evaluation.partition, provenance, rows())
+
+
+def _parents(evaluation: Evaluation, stage: Stage) -> Parents:
+    return {name: evaluation.tables.get(name) or _stored(evaluation, STAGES[name], stage) for name in stage.parents}
+
+
+def _stored(evaluation: Evaluation, stage: Stage, child: Stage) -> Table:
+    """A parent that this run does not build, as when one asset is materialized alone in the UI."""
+    table = evaluation.workspace.store.newest(stage.asset, evaluation.partition)
+    if table is None:
+        raise UsageError(f"{child.asset} needs {stage.asset}, which was never materialized. Select it too.")
+    # Scoring an older agent's replies is what `rescore` does, and the report says so.
+    if stage.asset != "agent_runs" and (reasons := changes(evaluation, stage, table, _parents(evaluation, stage))):
+        raise UsageError(f"{child.asset} needs {stage.asset}, which is stale: {'; '.join(reasons)}. Select it too.")
+    evaluation.tables[stage.asset] = table
+    return table

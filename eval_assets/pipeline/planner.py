@@ -1,0 +1,69 @@
+"""What is stale and why. Everything that decides whether to build asks here."""
+
+from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.stage import Parents, Stage
+from eval_assets.pipeline.stages import agent_runs, aggregates, case_results, inputs, judge_verdicts, rule_checks
+from eval_assets.store.tables import Table
+
+STAGES = {
+    stage.asset: stage
+    for stage in (
+        inputs.DATASET,
+        inputs.SPLIT_CASES,
+        inputs.PROMPT,
+        agent_runs.STAGE,
+        rule_checks.STAGE,
+        judge_verdicts.STAGE,
+        case_results.STAGE,
+        aggregates.STAGE,
+    )
+}
+AGENT_ASSETS = ("prompt", "agent_runs")
+NEVER_BUILT = "never materialized"
+
+
+def stages_of(evaluation: Evaluation) -> list[Stage]:
+    return [stage for asset, stage in STAGES.items() if not (evaluation.is_rescore and asset in AGENT_ASSETS)]
+
+
+def plan(evaluation: Evaluation) -> dict[str, list[str]]:
+    """Each stale asset, upstream first, with its reasons."""
+    stale: dict[str, list[str]] = {}
+    tables = dict(evaluation.tables)
+    for stage in stages_of(evaluation):
+        table = evaluation.workspace.store.newest(stage.asset, evaluation.partition)
+        if table is None:
+            stale[stage.asset] = [NEVER_BUILT]
+            continue
+        tables[stage.asset] = table
+        upstream = [f"{parent} is stale" for parent in stage.follows if parent in stale]
+        settled = {parent: tables[parent] for parent in stage.follows if parent not in stale}
+        if reasons := changes(evaluation, stage, table, settled) + retries(table) + upstream:
+            stale[stage.asset] = reasons
+    if not stale:
+        evaluation.tables = tables
+    return stale
+
+
+def expected_inputs(evaluation: Evaluation, stage: Stage, parents: Parents) -> dict[str, str]:
+    return stage.inputs(evaluation) | {name: parents[name].content_digest for name in stage.follows if name in parents}
+
+
+def changes(evaluation: Evaluation, stage: Stage, table: Table, parents: Parents) -> list[str]:
+    """What differs from when the table was built. Of the parents it follows, only those given are compared."""
+    now = expected_inputs(evaluation, stage, parents)
+    then = {name: value for name, value in table.provenance.inputs.items() if name in now or name not in stage.follows}
+    changed = [name for name in now | then if now.get(name) != then.get(name)]
+    return [f"{name} changed{_which(evaluation, stage, table) if name.endswith(' code') else ''}" for name in changed]
+
+
+def retries(table: Table) -> list[str]:
+    count = table.details.get("retry")
+    return [f"{count} errored or crashed, and will be tried again"] if count else []
+
+
+def _which(evaluation: Evaluation, stage: Stage, table: Table) -> str:
+    code = stage.code(evaluation)
+    now, then = code.dependencies() if code else {}, table.details.get("code", {})
+    names = sorted(name for name in now | then if now.get(name) != then.get(name))
+    return f" ({', '.join(names[:5])}{', …' if len(names) > 5 else ''})" if names else ""

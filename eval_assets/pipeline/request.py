@@ -1,0 +1,56 @@
+"""What the user asked for, and which cases that selects."""
+
+from dataclasses import dataclass
+
+from eval_assets.errors import Problems, UsageError, suggest
+from eval_assets.suite.case import Case
+
+
+@dataclass(frozen=True)
+class Request:
+    version: str
+    split: str = "dev"
+    only: tuple[str, ...] = ()
+    trials: int | None = None
+    no_judge: bool = False
+    fresh: bool = False
+    reason: str = ""
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.only) or self.no_judge
+
+
+def select_cases(cases: list[Case], request: Request) -> list[Case]:
+    in_split = [case for case in cases if case.split == request.split]
+    if not in_split:
+        raise UsageError(
+            f"The {request.split} split is empty: all {len(cases)} cases are in {cases[0].split}. "
+            f"Add scenarios, change `split.test_percent`, or pin a scenario with `split: {request.split}`."
+        )
+    if not request.only:
+        return in_split
+    problems = Problems()
+    chosen: set[str] = set()
+    for name in request.only:
+        kind, matches = _named(cases, name)
+        if not matches:
+            known = dict.fromkeys(label for case in cases for label in (case.scenario, *case.tags))
+            problems.append(f"--only {name}: no scenario, case or tag has that name. {suggest(name, known)}")
+        elif all(case.split != request.split for case in matches):
+            other = matches[0].split
+            problems.append(
+                f"--only {name}: that {kind} is in {other}, so it selects nothing in {request.split}. "
+                f"Leave it out, or pass --split {other}{' --reason TEXT' if other == 'test' else ''}."
+            )
+        chosen |= {case.id for case in matches}
+    problems.raise_any()
+    return [case for case in in_split if case.id in chosen]
+
+
+def _named(cases: list[Case], name: str) -> tuple[str, list[Case]]:
+    if matches := [case for case in cases if case.scenario == name]:
+        return "scenario", matches
+    if matches := [case for case in cases if case.id == name]:
+        return "case", matches
+    return "tag", [case for case in cases if name in case.tags]

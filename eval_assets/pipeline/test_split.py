@@ -1,0 +1,47 @@
+"""The log of test-split use. Each look at the test split makes it a little more like dev, so each is counted."""
+
+import json
+from pathlib import Path
+
+from eval_assets.errors import Problems, UsageError
+from eval_assets.files import read_json_lines
+from eval_assets.pipeline.request import Request
+from eval_assets.pipeline.workspace import Workspace, now
+from eval_assets.store.format import FORMAT_VERSION, refuse_newer
+
+LOG_NAME = "test-split.log"
+
+
+def require_reason(request: Request) -> None:
+    if request.split == "test" and not request.reason.strip():
+        raise UsageError(
+            "The test split runs only with a stated reason, and each use is logged. Pass --reason TEXT, "
+            "or in the Dagster launchpad set resources.runner.config.test_reason."
+        )
+
+
+def log_use(workspace: Workspace, request: Request, dagster_run_id: str) -> None:
+    entry = {
+        "format_version": FORMAT_VERSION,
+        "at": now(),
+        "version": request.version,
+        "reason": request.reason.strip(),
+        "only": request.only,
+        "git_commit": workspace.git_commit,
+        "dagster_run_id": dagster_run_id or None,
+    }
+    path = workspace.suite.folder / LOG_NAME
+    # An editor may have dropped the last line's ending.
+    gap = "\n" if path.exists() and path.read_bytes()[-1:] not in (b"", b"\n") else ""
+    with path.open("a", encoding="utf-8") as log:
+        log.write(f"{gap}{json.dumps(entry, ensure_ascii=False)}\n")
+
+
+def count_uses(suite_folder: Path) -> int:
+    """Lines that are not entries, such as a merge's conflict markers, are passed over."""
+    if not (path := suite_folder / LOG_NAME).exists():
+        return 0
+    entries = [entry for _, entry in read_json_lines(path, LOG_NAME, Problems()) if isinstance(entry, dict)]
+    for entry in entries:
+        refuse_newer(entry.get("format_version", FORMAT_VERSION), LOG_NAME)
+    return len(entries)

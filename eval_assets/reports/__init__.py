@@ -1,0 +1,1 @@
+"""Stored tables as JSON, Markdown and terminal text."""

@@ -1,0 +1,49 @@
+"""What a reader must know before trusting the numbers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+Facts = dict[str, Any]
+
+
+def notes_on(summary: Facts, scope: Facts, runs: Facts, verdicts: Facts) -> list[str]:
+    return [*_on_scope(summary, scope), *_on_agent(runs), *_on_judges(runs, verdicts)]
+
+
+def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
+    if summary["stale"]:
+        yield f"These results are stale: {'; '.join(summary['stale'])}."
+    if scope["only"]:
+        yield f"Partial run: only {', '.join(scope['only'])}. The {scope['cases_left_out']} other cases are unscored."
+    if scope["no_judge"]:
+        yield "Partial run: no judge was asked."
+    if uses := summary["test_split_uses"]:
+        yield f"The test split has been used {'once' if uses == 1 else f'{uses} times'} (test-split.log)."
+
+
+def _on_agent(runs: Facts) -> Iterator[str]:
+    if count := runs["crashed_before"]:
+        yield f"{count} of the attempts had crashed in an earlier run and were tried again."
+    if warnings := runs["warnings"]:
+        yield f"After {len(warnings)} of the attempts state may have leaked into the next. First: {warnings[0]}"
+    if unknown := runs.get("unknown_case_ids"):
+        yield f"{len(unknown)} recorded case ids are not in the dataset and were not scored, such as {unknown[0]}."
+    if len(runs["models"]) > 1:
+        yield f"More than one model answered: {', '.join(runs['models'])}."
+
+
+def _on_judges(runs: Facts, verdicts: Facts) -> Iterator[str]:
+    agents_models = _model_names(runs["agent"], runs["models"])
+    for name, judge in verdicts["judges"].items():
+        if judge["kind"] == "lexical":
+            yield f"Judge {name} is lexical: it compares words and numbers, and is no model's judgement."
+        if shared := sorted(agents_models & _model_names(judge, judge["models"])):
+            yield f"Judge {name} is the agent's own model ({shared[0]}), and may favour its replies."
+        if count := judge["evidence_cut"]:
+            yield f"Judge {name} saw evidence cut to {judge['max_evidence_chars']} characters in {count} attempts."
+        if refused := judge["adaptations"]:
+            yield f"Judge {name} ran without {', '.join(refused)}, which its model refuses."
+
+
+def _model_names(settings: Facts, served: list[str]) -> set[str]:
+    return {*served, *([settings["model"]["model"]] if "model" in settings else [])}

@@ -1,0 +1,120 @@
+"""A stored execution as one JSON value. Every format is drawn from this, and this from the tables alone."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic_core import from_json
+
+from eval_assets.reports.notes import notes_on
+from eval_assets.status import Status
+from eval_assets.store.format import FORMAT_VERSION
+from eval_assets.store.tables import Row, Table
+
+Summary = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What a report needs to know that is not in the tables."""
+
+    version: str
+    split: str
+    test_split_uses: int
+    calls: Mapping[str, int] = field(default_factory=Counter)
+    stale: list[str] = field(default_factory=list)
+
+
+def summarize(aggregates: Table, occasion: Occasion) -> Summary:
+    results = aggregates.parent("case_results")
+    runs, verdicts = results.parent("agent_runs"), results.parent("judge_verdicts")
+    details, checks = aggregates.details, results.details["checks"]
+    rows = list(aggregates.rows())
+    overall = {row["metric"]: row for row in rows if row["by"] == "overall"}
+    value = {name: row["value"] for name, row in overall.items()}
+    attempts = list(results.rows("case_id", "trial", "scenario", "status", "checks", "findings"))
+    unasked = dict.fromkeys(checks, Status.NOT_APPLICABLE.value)
+    calls = {kind: occasion.calls.get(kind, 0) for kind in ("agent", "judge")}
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "version": occasion.version,
+        "split": occasion.split,
+        "verdict": details["verdict"],
+        "why": details["why"],
+        "partial": bool(details["only"]) or details["no_judge"],
+        "stale": occasion.stale,
+        "cases": details["cases"],
+        "scenarios": results.parent("split_cases").details["scenarios"],
+        "attempts": len(attempts),
+        "crashes": int(value["crashes"]),
+        "crashed_before": runs.details["crashed_before"],
+        "all_pass": _tally(overall["all_pass"]),
+        "checks": {name: _tally(overall[name]) for name in checks},
+        "pass_k": {name.removeprefix("pass^"): value[name] for name in overall if name.startswith("pass^")},
+        "handoff": {
+            "recall": _tally(overall["handoff_recall"]),
+            "false_escalation_rate": _measure(overall["false_escalation_rate"]),
+        },
+        "retrieval": {
+            "k": results.parent("rule_checks").details["settings"]["retrieval_k"],
+            **{name: _measure(overall[name]) for name in ("recall_at_k", "mrr")},
+        },
+        "cost": {
+            "currency": runs.details["currency"],
+            "agent": value["agent_cost"],
+            "judge": value["judge_cost"],
+            "per_attempt": value["cost_per_attempt"],
+        },
+        "latency_s": {"p50": value["p50_latency_s"], "p95": value["p95_latency_s"]},
+        "targets": details["targets"],
+        "calls": calls,
+        "reused": _reused(runs, verdicts, calls),
+        "test_split_uses": occasion.test_split_uses,
+        "agent": runs.details["agent"] | {"models": runs.details["models"]},
+        "judges": {
+            name: {key: judge[key] for key in ("kind", "models", "evidence_cut")}
+            for name, judge in verdicts.details["judges"].items()
+        },
+        "execution": {
+            "table": aggregates.name,
+            **{key: getattr(aggregates.provenance, key) for key in ("created_at", "dagster_run_id", "git_commit")},
+        },
+        "by": _groups(rows),
+        "failures": [
+            {key: attempt[key] for key in ("case_id", "trial", "scenario", "status", "findings")}
+            for attempt in attempts
+            if attempt["findings"]
+        ],
+        "results": [
+            {key: attempt[key] for key in ("case_id", "trial", "status")}
+            | {"checks": unasked | from_json(attempt["checks"])}
+            for attempt in attempts
+        ],
+    }
+    return summary | {"notes": notes_on(summary, details, runs.details, verdicts.details)}
+
+
+def _tally(row: Row) -> Row:
+    counts = {key: row[key] for key in ("passed", "failed", "not_applicable", "errors")}
+    return counts | {"rate": row["value"], "low": row["low"], "high": row["high"]}
+
+
+def _measure(row: Row) -> Row:
+    return {key: row[key] for key in ("value", "low", "high", "n", "errors")}
+
+
+def _groups(rows: list[Row]) -> dict[str, dict[str, dict[str, Row]]]:
+    groups: dict[str, dict[str, dict[str, Row]]] = {"category": {}, "tag": {}, "scenario": {}}
+    for row in rows:
+        if row["by"] != "overall":
+            groups[row["by"]].setdefault(row["group"], {})[row["metric"]] = _tally(row)
+    return groups
+
+
+def _reused(runs: Table, verdicts: Table, calls: dict[str, int]) -> Row:
+    counts = {"agent": runs.row_count - calls["agent"], "judge": verdicts.details["paid_verdicts"] - calls["judge"]}
+    times = [
+        table.details["oldest_call"] for table, count in zip((runs, verdicts), counts.values(), strict=True) if count
+    ]
+    return counts | {"since": min(times, default=None)}

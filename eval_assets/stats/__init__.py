@@ -1,0 +1,1 @@
+"""Rates, intervals and targets. Pure functions of numbers."""

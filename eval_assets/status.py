@@ -1,0 +1,38 @@
+"""The outcome of a check, of an attempt and of a whole evaluation."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    NOT_APPLICABLE = "not_applicable"
+    ERROR = "error"
+
+    @classmethod
+    def of(cls, passed: bool) -> "Status":
+        return cls.PASS if passed else cls.FAIL
+
+    @classmethod
+    def worst(cls, statuses: Iterable[str]) -> "Status":
+        present = set(statuses)
+        return next((status for status in (cls.FAIL, cls.ERROR, cls.PASS) if status in present), cls.NOT_APPLICABLE)
+
+
+class Ending(StrEnum):
+    """How an attempt ended. A crash is the agent's fault; an error is not."""
+
+    COMPLETED = "completed"
+    CRASH = "crash"
+    ERROR = "error"
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    MISSED = "missed"
+    INCONCLUSIVE = "inconclusive"
+
+    @property
+    def exit_code(self) -> int:
+        return {Verdict.PASSED: 0, Verdict.MISSED: 1, Verdict.INCONCLUSIVE: 3}[self]

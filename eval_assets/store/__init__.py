@@ -1,0 +1,1 @@
+"""Immutable Parquet tables, and the journal of paid calls."""

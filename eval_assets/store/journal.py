@@ -1,0 +1,86 @@
+"""Paid work, saved the moment it completes, so that no call is made twice."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from eval_assets.errors import UsageError
+from eval_assets.store.format import FORMAT_VERSION, refuse_newer
+from eval_assets.store.home import Home
+from eval_assets.store.locks import exclusive
+
+_FILE = "journal.sqlite"
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE results (key TEXT PRIMARY KEY, record BLOB NOT NULL);
+CREATE TABLE failures (key TEXT NOT NULL, ending TEXT NOT NULL, record BLOB NOT NULL);
+CREATE TABLE open_rounds (scope TEXT PRIMARY KEY, round TEXT NOT NULL);
+CREATE TABLE code_revisions (code TEXT NOT NULL, id TEXT NOT NULL, record BLOB NOT NULL, PRIMARY KEY (code, id));
+CREATE INDEX failures_by_ending ON failures (ending, key);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class Journal:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._execute = connection.execute
+
+    def result(self, key: str) -> dict[str, Any] | None:
+        found = self._execute("SELECT record FROM results WHERE key = ?", [key]).fetchone()
+        return from_json(found[0]) if found else None
+
+    def add_result(self, key: str, record: dict[str, Any]) -> None:
+        self._execute("INSERT OR REPLACE INTO results VALUES (?, ?)", [key, to_json(record)])
+
+    def add_failure(self, key: str, ending: str, record: dict[str, Any]) -> None:
+        """Kept to be counted, and never reused."""
+        self._execute("INSERT INTO failures VALUES (?, ?, ?)", [key, ending, to_json(record)])
+
+    def failure_counts(self, ending: str) -> Counter[str]:
+        return Counter(key for (key,) in self._execute("SELECT key FROM failures WHERE ending = ?", [ending]))
+
+    def open_round(self, scope: str) -> str:
+        """A new sampling round, or the one that an interrupted run left open."""
+        self._execute("INSERT OR IGNORE INTO open_rounds VALUES (?, ?)", [scope, datetime.now(UTC).isoformat()])
+        return str(self._execute("SELECT round FROM open_rounds WHERE scope = ?", [scope]).fetchone()[0])
+
+    def close_round(self, sampling_round: str) -> None:
+        self._execute("DELETE FROM open_rounds WHERE round = ?", [sampling_round])
+
+    def code_revisions(self, code: str) -> list[dict[str, Any]]:
+        query = "SELECT record FROM code_revisions WHERE code = ? ORDER BY rowid DESC"
+        return [from_json(record) for (record,) in self._execute(query, [code])]
+
+    def save_code_revision(self, code: str, revision: str, record: dict[str, Any]) -> None:
+        self._execute("INSERT OR REPLACE INTO code_revisions VALUES (?, ?, ?)", [code, revision, to_json(record)])
+
+
+@contextmanager
+def open_journal(home: Home) -> Iterator[Journal]:
+    path = home.folder() / _FILE
+    try:
+        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+            if not _format_of(connection):
+                with exclusive(home, "journal"):
+                    if not _format_of(connection):
+                        connection.executescript(_SCHEMA)
+            refuse_newer(_format_of(connection), path)
+            # In WAL mode a commit survives a killed process without an fsync for each call.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            yield Journal(connection)
+    except sqlite3.DatabaseError as error:
+        raise UsageError(
+            f"{path}: {error}. Check the disk and the file's permissions. If the file is damaged, restore it "
+            "from a backup, or move it away and pay for the calls again."
+        ) from error
+
+
+def _format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])

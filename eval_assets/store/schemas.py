@@ -1,0 +1,114 @@
+"""The columns of each table. Free-form values are JSON text."""
+
+import pyarrow as pa
+
+_TEXT, _INT, _FLOAT, _BOOL = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+_TEXTS = pa.list_(_TEXT)
+
+
+def _schema(*columns: tuple[str, pa.DataType, str]) -> pa.Schema:
+    return pa.schema(pa.field(name, kind, metadata={"description": meaning}) for name, kind, meaning in columns)
+
+
+def _list_of(*names: str) -> pa.DataType:
+    return pa.list_(pa.struct([(name, _TEXT) for name in names]))
+
+
+_CASE_ID = ("case_id", _TEXT, "The case's id")
+_SCENARIO = ("scenario", _TEXT, "The scenario that the case is a phrasing of")
+_TAGS = ("tags", _TEXTS, "The case's tags")
+_CASE = [
+    _CASE_ID,
+    _SCENARIO,
+    ("input", _TEXT, "What the agent is given, as JSON"),
+    _TAGS,
+    ("expect", _TEXT, "Expectations after defaults and overrides, as JSON"),
+    ("source", _TEXT, "File and line"),
+]
+_ATTEMPT = [_CASE_ID, ("trial", _INT, "From 0")]
+_STATUS = ("status", _TEXT, "pass, fail, not_applicable or error")
+_ENDING = ("ending", _TEXT, "completed, crash (the agent's fault) or error (not its fault)")
+_CALL = [
+    ("key", _TEXT, "The call's key in the journal"),
+    ("model", _TEXT, "The model that answered"),
+    ("input_tokens", _INT, "Including cached ones"),
+    ("cached_tokens", _INT, "Input tokens read from the provider's cache"),
+    ("output_tokens", _INT, "Including reasoning"),
+    ("cost", _FLOAT, "In the suite's currency; null when unknown"),
+    ("latency_s", _FLOAT, "Seconds, without set-up or waiting to retry"),
+    ("finished_at", _TEXT, "When the call was made, in UTC"),
+]
+
+SCHEMAS: dict[str, pa.Schema] = {
+    "dataset": _schema(*_CASE, ("split", _TEXT, "dev or test")),
+    "split_cases": _schema(*_CASE),
+    "prompt": _schema(
+        ("prompt", _TEXT, "The prompt, without front matter"),
+        ("agent", _TEXT, "The agent's settings and model, as JSON"),
+    ),
+    "agent_runs": _schema(
+        *_ATTEMPT,
+        ("input_digest", _TEXT, "Hash of the input that was answered"),
+        _ENDING,
+        ("error", _TEXT, "Why the attempt did not complete"),
+        ("warning", _TEXT, "What went wrong around a completed attempt"),
+        ("earlier_crashes", _INT, "How often this attempt crashed in earlier runs"),
+        ("reply", _TEXT, "The final reply"),
+        ("category", _TEXT, "The category that the agent chose"),
+        ("outcome", _TEXT, "answered, escalated or waiting_approval"),
+        ("tool_calls", _list_of("name", "arguments", "result", "error"), "In order; arguments and result are JSON"),
+        ("evidence", _list_of("id", "title", "text", "url"), "Retrieved documents in rank order"),
+        ("effects", _TEXT, "What changed in the world, as JSON"),
+        ("actions", _TEXT, "Actions offered to the user, as JSON"),
+        ("messages", _TEXT, "The transcript, as JSON"),
+        ("scores", _TEXT, "Verdicts from elsewhere, as JSON"),
+        ("metadata", _TEXT, "Anything else that the agent returned, as JSON"),
+        *_CALL,
+    ),
+    "rule_checks": _schema(
+        *_ATTEMPT,
+        ("check", _TEXT, "The check's name"),
+        _STATUS,
+        ("expected", _TEXT, "What the case asked for"),
+        ("observed", _TEXT, "What the agent did, or why the check could not run"),
+        ("measures", _TEXT, "Numbers beside the status, such as recall, as JSON"),
+    ),
+    "judge_verdicts": _schema(
+        *_ATTEMPT,
+        ("judge", _TEXT, "The judge's name"),
+        _STATUS,
+        ("critique", _TEXT, "The judge's reasoning, or why there is no verdict"),
+        ("raw_reply", _TEXT, "The judge's reply as it arrived"),
+        ("evidence_cut", _BOOL, "Whether evidence was cut to fit the judge's limit"),
+        ("adaptations", _TEXTS, "Request parameters that the model refused, and so went without"),
+        *_CALL,
+    ),
+    "case_results": _schema(
+        *_ATTEMPT,
+        _SCENARIO,
+        ("category", _TEXT, "The first expected category"),
+        _TAGS,
+        ("expects_handoff", _BOOL, "Null when the case does not say"),
+        _ENDING,
+        _STATUS,
+        ("checks", _TEXT, "Status by name of each check and judge that applied, as JSON"),
+        ("findings", _list_of("check", "status", "expected", "observed"), "Each failure and error"),
+        ("measures", _TEXT, "Numbers such as recall, as JSON"),
+        ("agent_cost", _FLOAT, "Null when unknown"),
+        ("judge_cost", _FLOAT, "Null when unknown"),
+        ("latency_s", _FLOAT, "The agent's latency"),
+    ),
+    "aggregates": _schema(
+        ("metric", _TEXT, "all_pass, a check, a judge or a measure"),
+        ("by", _TEXT, "overall, category, tag or scenario"),
+        ("group", _TEXT, "The category, tag or scenario"),
+        ("value", _FLOAT, "The rate or measure; null when nothing was scored"),
+        ("low", _FLOAT, "Lower end of the 95% interval"),
+        ("high", _FLOAT, "Upper end of the 95% interval"),
+        ("n", _INT, "How many attempts, or cases for pass^k, the value rests on"),
+        ("passed", _INT, "Null for a measure"),
+        ("failed", _INT, "Null for a measure"),
+        ("not_applicable", _INT, "In no denominator"),
+        ("errors", _INT, "Asked for but not scored"),
+    ),
+}

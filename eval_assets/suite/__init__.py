@@ -1,0 +1,1 @@
+"""A suite folder as the user wrote it: settings, prompt versions, cases and their split."""

@@ -1,0 +1,99 @@
+"""A case: what the agent is asked, and what a right answer looks like."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, JsonValue
+from pydantic_core import PydanticSerializationError, to_json
+
+from eval_assets.fingerprint import digest
+from eval_assets.suite.validation import OneOrMore, Strict, Word
+from eval_assets.text.matching import alternatives, normalize
+
+
+def _matchable(phrase: str) -> str:
+    if not all(normalize(alternative) for alternative in alternatives(phrase)):
+        raise ValueError(f"has nothing to match in {phrase!r}. Remove the stray `|`, or write `\\|` for a bar")
+    return phrase
+
+
+def _askable(value: Any) -> Any:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    if not isinstance(value, str | dict | list) or value in ({}, []):
+        raise ValueError("must be a string, an object or a list of chat messages")
+    if isinstance(value, list) and not all(isinstance(item, dict) and "role" in item for item in value):
+        raise ValueError("is a list, so each item must be a chat message with `role` and `content`")
+    try:
+        to_json(value)
+    except PydanticSerializationError:
+        raise ValueError("holds half of a character, such as a cut-off emoji. Remove it") from None
+    return value
+
+
+Phrases = Annotated[list[Annotated[Word, AfterValidator(_matchable)]], OneOrMore]
+Input = Annotated[Any, AfterValidator(_askable)]
+
+
+class Expect(Strict):
+    """An empty or absent entry asks for no check."""
+
+    category: Phrases = Field(default_factory=list)
+    handoff: bool | None = None
+    kb_docs: Phrases = Field(default_factory=list)
+    cited: bool | None = None
+    must_call: Phrases = Field(default_factory=list)
+    must_not_call: Phrases = Field(default_factory=list)
+    effects: dict[str, JsonValue] | None = None
+    facts: Phrases = Field(default_factory=list)
+    forbid: Phrases = Field(default_factory=list)
+    answer: str | None = None
+    notes: str | None = None
+    extra: dict[str, JsonValue] | None = None
+
+    @property
+    def main_category(self) -> str | None:
+        """The one that a case is grouped under."""
+        return alternatives(self.category[0])[0] if self.category else None
+
+    def overridden_by(self, other: "Expect") -> "Expect":
+        if not self.model_fields_set:
+            return other
+        return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
+
+    def extended_by(self, other: "Expect") -> "Expect":
+        """As `overridden_by`, but banned phrases add up."""
+        merged = self.overridden_by(other)
+        if not self.forbid:
+            return merged
+        return merged.model_copy(update={"forbid": list(dict.fromkeys([*self.forbid, *other.forbid]))})
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    scenario: str
+    split: str
+    input: Any
+    tags: list[str]
+    expect: Expect
+    source: str = ""
+
+    @cached_property
+    def input_digest(self) -> str:
+        return digest(self.input)
+
+    @cached_property
+    def expect_json(self) -> str:
+        return self.expect.model_dump_json(exclude_defaults=True)
+
+
+def as_messages(case_input: Any) -> list[dict[str, Any]]:
+    if isinstance(case_input, list):
+        return case_input
+    return [{"role": "user", "content": as_text(case_input)}]
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else to_json(value, fallback=str).decode()

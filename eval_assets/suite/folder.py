@@ -1,0 +1,124 @@
+"""A suite folder, read once: its settings, its prompt versions and its cases."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from eval_assets.errors import Problems, UsageError, nearest, suggest
+from eval_assets.files import read_text
+from eval_assets.suite.case import Case
+from eval_assets.suite.dataset import load_cases
+from eval_assets.suite.settings import NAME_PATTERN, AgentSettings, JudgeSettings, SuiteSettings, VersionSettings
+from eval_assets.suite.validation import validated
+from eval_assets.suite.yaml_document import Document, KeyPath, parse_yaml
+
+SUITE_FILE = "suite.yaml"
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+_FRONT_MATTER = re.compile(r"\A(\s*)---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    prompt: str
+    agent: AgentSettings
+    judges: dict[str, JudgeSettings]
+    targets: dict[str, float]
+    sources: dict[str, Document]
+
+    def place(self, section: str, *path: str) -> str:
+        """Where a setting was written: in the front matter or in suite.yaml."""
+        return self.sources[section].place((section, *path))
+
+
+class Suite:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.document = read_suite_file(folder)
+        self.settings = validated(SuiteSettings, self.document.value, self.document.place)
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        settings = self.settings
+        where = self.document.place(("cases",))
+        return load_cases(self.folder, settings.cases, settings.expect, settings.split.test_percent, where)
+
+    def version(self, name: str) -> Version:
+        source = f"prompts/{name}.md"
+        if name not in (names := version_names(self.folder)):
+            check_version_name(name)
+            raise UsageError(f"There is no version `{name}`: {source} does not exist. {suggest(name, names)}")
+        front_matter, prompt = _split_front_matter(read_text(self.folder / source, source), source)
+        own = validated(VersionSettings, front_matter.value, front_matter.place)
+        chosen = self.settings.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
+        if chosen.agent is None:
+            raise UsageError(
+                f"{SUITE_FILE}: `{name}` has no agent. Add `agent:` here or in the front matter of {source}."
+            )
+        sources = {
+            key: front_matter if key in own.model_fields_set else self.document for key in VersionSettings.model_fields
+        }
+        return Version(name, prompt, chosen.agent, chosen.judges, chosen.targets, sources)
+
+
+def read_suite_file(folder: Path) -> Document:
+    if not (folder / SUITE_FILE).is_file():
+        raise UsageError(
+            f"{folder / SUITE_FILE} does not exist. Name a suite with --suite DIR, or make one: eval-assets init DIR"
+        )
+    return _read_settings(read_text(folder / SUITE_FILE, SUITE_FILE), SUITE_FILE)
+
+
+def prompt_files(folder: Path) -> list[Path]:
+    return sorted(path for path in (folder / "prompts").glob("*.md") if not path.name.startswith("."))
+
+
+def version_names(folder: Path) -> list[str]:
+    return [path.stem for path in prompt_files(folder) if NAME_PATTERN.fullmatch(path.stem)]
+
+
+def check_version_name(name: str) -> None:
+    if not NAME_PATTERN.fullmatch(name):
+        raise UsageError(
+            f"`{name}` cannot name a version. Use the name of a file in prompts/ without `.md`: "
+            "a letter or digit, then letters, digits, `.`, `_` and `-`."
+        )
+
+
+def _split_front_matter(text: str, source: str) -> tuple[Document, str]:
+    if match := _FRONT_MATTER.match(text):
+        return _read_settings(match[2], source, first_line=2 + match[1].count("\n")), text[match.end() :].strip()
+    opening = re.match(r"\s*---\s+(\w+):", text)
+    if opening and nearest(opening[1], VersionSettings.model_fields):
+        raise UsageError(f"{source}:1: the front matter never ends. Close it with a line of `---`.")
+    return _read_settings("", source), text.strip()
+
+
+def _read_settings(text: str, source: str, first_line: int = 1) -> Document:
+    document = parse_yaml(text, source, _is_free_form, first_line)
+    problems = Problems()
+
+    def expand(value: Any, path: KeyPath) -> Any:
+        if isinstance(value, dict):
+            return {key: expand(item, (*path, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [expand(item, (*path, index)) for index, item in enumerate(value)]
+        return _VARIABLE.sub(lambda match: lookup(match[1], match[2], path), value) if isinstance(value, str) else value
+
+    def lookup(name: str, default: str | None, path: KeyPath) -> str:
+        if default is not None:
+            return os.environ.get(name) or default
+        if name not in os.environ:
+            problems.append(f"{document.place(path)}: {name} is not set. Export it, or write ${{{name}:-default}}.")
+        return os.environ.get(name, "")
+
+    expanded = expand(document.value or {}, ())
+    problems.raise_any()
+    return Document(source, expanded, document.root, first_line)
+
+
+def _is_free_form(path: KeyPath) -> bool:
+    return not {"params", "effects", "extra"}.isdisjoint(path[:-1])

@@ -1,0 +1,98 @@
+"""YAML that remembers its lines, and keeps `007`, `498.70` and `NO` as they were typed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from eval_assets.errors import UsageError
+
+KeyPath = tuple[str | int, ...]
+
+# Only what JSON would also read as a number: YAML 1.1 makes 8 of `010` and 750 of `12:30`.
+_INTEGER = re.compile(r"-?(0|[1-9]\d*)", re.ASCII)
+_FLOAT = re.compile(r"-?(0|[1-9]\d*)?\.\d+([eE][-+]?\d+)?", re.ASCII)
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_BOOLEANS = {"true": True, "false": False}
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    value: Any
+    root: yaml.Node | None
+    first_line: int
+
+    def place(self, path: KeyPath) -> str:
+        """`file:line` of the value at `path`, or of the nearest one above it."""
+        node = self.root
+        line = node.start_mark.line if node else 0
+        for step in path:
+            if isinstance(node, yaml.MappingNode):
+                for key, child in node.value:
+                    if key.value == step:
+                        node, line = child, key.start_mark.line
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                node = node.value[step]
+                line = node.start_mark.line
+        return f"{self.name}:{line + self.first_line}"
+
+
+def parse_yaml(text: str, name: str, is_typed: Callable[[KeyPath], bool], first_line: int = 1) -> Document:
+    """Scalars stay text, for pydantic to convert, except at the free-form paths where `is_typed` holds."""
+
+    def refuse(node: yaml.Node, cause: str) -> UsageError:
+        return UsageError(f"{name}:{node.start_mark.line + first_line}: {cause}")
+
+    def build(node: yaml.Node, path: KeyPath) -> Any:
+        if isinstance(node, yaml.SequenceNode):
+            return [build(item, (*path, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return build_mapping(node, path)
+        if node.tag.startswith("!"):
+            raise refuse(node, f"`{node.tag}` would be read as a YAML tag. Put the text in quotes.")
+        if getattr(node, "style", None):
+            return node.value
+        if node.value in _NULLS:
+            return None
+        return _typed(node.value) if is_typed(path) else node.value
+
+    def build_mapping(node: yaml.MappingNode, path: KeyPath) -> dict[str, Any]:
+        inherited: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, child in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise refuse(key, "a key must be plain text. Put text that starts with `{` or `[` in quotes.")
+            if key.value in own:
+                raise refuse(key, f"`{key.value}` is given twice. Keep one.")
+            if key.tag != "tag:yaml.org,2002:merge":
+                own[key.value] = build(child, (*path, key.value))
+                continue
+            for source in child.value if isinstance(child, yaml.SequenceNode) else [child]:
+                if not isinstance(source, yaml.MappingNode):
+                    raise refuse(key, "`<<` merges mappings only. Point it at one.")
+                inherited = build_mapping(source, path) | inherited
+        return inherited | own
+
+    try:
+        root = yaml.compose(text, Loader=yaml.CSafeLoader)
+        return Document(name, build(root, ()) if root else None, root, first_line)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = " ".join(filter(None, [getattr(error, key, None) for key in ("context", "problem", "reason")]))
+        raise UsageError(
+            f"{name}:{(mark.line if mark else 0) + first_line}: not valid YAML ({cause}). "
+            "Indent with spaces, and put text that holds `: `, `#`, `*` or brackets in quotes."
+        ) from None
+    except RecursionError:
+        raise UsageError(f"{name}: an alias refers to itself, or values are nested too deeply. Flatten it.") from None
+
+
+def _typed(text: str) -> object:
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if _FLOAT.fullmatch(text):
+        return float(text)
+    return _BOOLEANS.get(text.lower(), text)

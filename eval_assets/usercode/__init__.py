@@ -1,0 +1,1 @@
+"""The user's Python: finding it, running it and knowing when it changed."""

@@ -1,0 +1,101 @@
+"""Calling the user's functions, sync or async, from the event loop."""
+
+import asyncio
+import ctypes
+import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+_GRACE_S = 1.0
+_Outcome = tuple[Any, BaseException | None]
+
+
+class _Interrupted(BaseException):
+    """Not an Exception, so that the user's `except Exception` does not swallow it."""
+
+
+class Lane:
+    """Runs sync calls on one thread, because set-up, agent and tear-down often share a thread-bound connection."""
+
+    def __init__(self) -> None:
+        self._worker: _Worker | None = None
+        self._interrupted: Future[_Outcome] | None = None
+
+    async def call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        if inspect.iscoroutinefunction(function):
+            return await function(*arguments, **keywords)
+        worker = await self._free_worker()
+        future = worker.submit(partial(function, *arguments, **keywords))
+        try:
+            value, error = await asyncio.wrap_future(future)
+        except asyncio.CancelledError:
+            if worker.interrupt():
+                self._interrupted = future
+            raise
+        if error:
+            raise error
+        return await value if inspect.isawaitable(value) else value
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.retire()
+            self._worker = None
+
+    async def _free_worker(self) -> "_Worker":
+        if self._interrupted:
+            _, stuck = await asyncio.wait([asyncio.wrap_future(self._interrupted)], timeout=_GRACE_S)
+            self._interrupted = None
+            if stuck:  # in a blocking call; the interruption ends it as soon as that returns
+                self.close()
+        self._worker = self._worker or _Worker()
+        return self._worker
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[tuple[Future[_Outcome], Callable[[], Any]] | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._busy = False
+        # A daemon, unlike a pool's thread, does not keep a finished run from exiting.
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def submit(self, job: Callable[[], Any]) -> Future[_Outcome]:
+        future: Future[_Outcome] = Future()
+        self._jobs.put((future, job))
+        return future
+
+    def retire(self) -> None:
+        self._jobs.put(None)
+
+    def interrupt(self) -> bool:
+        with self._lock:
+            if self._busy:
+                self._raise_in_thread(ctypes.py_object(_Interrupted))
+            return self._busy
+
+    def _raise_in_thread(self, exception: object) -> None:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread.ident or 0), exception)
+
+    def _serve(self) -> None:
+        while item := self._jobs.get():
+            future, job = item
+            if future.set_running_or_notify_cancel():
+                future.set_result(self._run(job))
+
+    def _run(self, job: Callable[[], Any]) -> _Outcome:
+        try:
+            try:
+                self._busy = True
+                return job(), None
+            finally:
+                with self._lock:
+                    self._busy = False
+                    self._raise_in_thread(None)  # withdraws an interruption that came too late
+        except BaseException as error:
+            self._busy = False
+            return None, error
