@@ -66,12 +66,12 @@ class Attempt:
 async def run_attempt(agent: Agent, session: Session, timeout_s: float) -> Attempt:
     ending, error, returned, elapsed_s = Ending.COMPLETED, None, None, None
     try:
-        _, failure = await _guarded(agent.set_up(session), timeout_s)
+        _, failure = await _guarded(agent.set_up(session), session.lane, timeout_s)
         if failure:
             ending, error = Ending.ERROR, f"set-up failed: {_explain(failure)}"
         else:
             started = time.perf_counter()
-            returned, failure = await _guarded(agent.act(session), timeout_s)
+            returned, failure = await _guarded(agent.act(session), session.lane, timeout_s)
             elapsed_s = time.perf_counter() - started - session.waited_s
             if failure is None and elapsed_s > timeout_s:  # an async agent that blocks cannot be stopped in time
                 failure = _too_slow(timeout_s)
@@ -79,7 +79,7 @@ async def run_attempt(agent: Agent, session: Session, timeout_s: float) -> Attem
                 ending = Ending.ERROR if session.awaiting_model or _is_outage(failure) else Ending.CRASH
                 error = _explain(failure)
     finally:
-        _, failure = await _guarded(agent.tear_down(session), timeout_s)
+        _, failure = await _guarded(agent.tear_down(session), session.lane, timeout_s)
     warning = f"tear-down failed: {_explain(failure)}" if failure else None
 
     try:
@@ -91,7 +91,7 @@ async def run_attempt(agent: Agent, session: Session, timeout_s: float) -> Attem
     return Attempt(ending, result, error, warning, elapsed_s)
 
 
-async def _guarded(step: Awaitable[Any], timeout_s: float) -> tuple[Any, BaseException | None]:
+async def _guarded(step: Awaitable[Any], lane: Lane, timeout_s: float) -> tuple[Any, BaseException | None]:
     try:
         async with asyncio.timeout(timeout_s) as limit:
             return await step, None
@@ -102,6 +102,8 @@ async def _guarded(step: Awaitable[Any], timeout_s: float) -> tuple[Any, BaseExc
         return None, error  # the agent's own, not ours
     except (Exception, SystemExit) as error:
         return None, _too_slow(timeout_s) if limit.expired() else error
+    finally:
+        await lane.settle()
 
 
 def _too_slow(timeout_s: float) -> AgentFault:

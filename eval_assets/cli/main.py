@@ -1,6 +1,6 @@
 """The commands and their options. Each imports its work when called, to keep start-up short."""
 
-import sys
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -154,4 +154,9 @@ def ui(
 
 
 def main() -> None:
-    sys.exit(app())
+    # A run makes millions of small objects and few cycles. At the default threshold a sixth of it is collection.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        app(prog_name="eval-assets")
+    finally:
+        gc.freeze()

@@ -137,4 +137,4 @@ def _interval(estimate: dict[str, Any]) -> str:
 def _amount(value: float | None) -> str:
     if value is None:
         return _NONE
-    return f"{value:,.2f}" if value >= 1 else f"{value:.6f}".rstrip("0").rstrip(".")
+    return f"{value:,.2f}" if value >= 1 else f"{float(f'{value:.3g}'):.9f}".rstrip("0").rstrip(".")

@@ -28,7 +28,7 @@ class Lane:
     async def call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         if inspect.iscoroutinefunction(function):
             return await function(*arguments, **keywords)
-        worker = await self._free_worker()
+        worker = self._worker = self._worker or _Worker()
         future = worker.submit(partial(function, *arguments, **keywords))
         try:
             value, error = await asyncio.wrap_future(future)
@@ -45,14 +45,13 @@ class Lane:
             self._worker.retire()
             self._worker = None
 
-    async def _free_worker(self) -> "_Worker":
+    async def settle(self) -> None:
+        """After a cancelled call: lets it end, or else leaves its thread behind."""
         if self._interrupted:
             _, stuck = await asyncio.wait([asyncio.wrap_future(self._interrupted)], timeout=_GRACE_S)
             self._interrupted = None
             if stuck:  # in a blocking call; the interruption ends it as soon as that returns
                 self.close()
-        self._worker = self._worker or _Worker()
-        return self._worker
 
 
 class _Worker:
@@ -75,11 +74,9 @@ class _Worker:
     def interrupt(self) -> bool:
         with self._lock:
             if self._busy:
-                self._raise_in_thread(ctypes.py_object(_Interrupted))
+                thread = ctypes.c_ulong(self._thread.ident or 0)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Interrupted))
             return self._busy
-
-    def _raise_in_thread(self, exception: object) -> None:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread.ident or 0), exception)
 
     def _serve(self) -> None:
         while item := self._jobs.get():
@@ -93,9 +90,8 @@ class _Worker:
                 self._busy = True
                 return job(), None
             finally:
-                with self._lock:
+                with self._lock:  # so that a late interruption lands here, and not on the next job
                     self._busy = False
-                    self._raise_in_thread(None)  # withdraws an interruption that came too late
         except BaseException as error:
             self._busy = False
             return None, error

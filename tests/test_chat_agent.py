@@ -1,0 +1,141 @@
+import json
+import threading
+import time
+
+import pytest
+from harness import completion, tool_request
+
+TOOLS = """
+from contextlib import contextmanager
+from typing import Literal
+
+@contextmanager
+def desk(input, context):
+    filed = []
+
+    def refund(amount: float, plan: Literal["pro", "standard"] = "pro") -> dict:
+        "File a refund."
+        if amount > 1000:
+            raise ValueError("too much")
+        filed.append(amount)
+        return {"filed": amount}
+
+    try:
+        yield [refund]
+    finally:
+        context.report(effects={"refunds": filed}, category="refund")
+"""
+
+
+@pytest.fixture
+def one_case(chat_suite):
+    chat_suite.cases({"id": "a", "input": {"body": "退款"}, "expect": {"forbid": ["never"]}})
+    chat_suite.settings(judges={})
+    return chat_suite
+
+
+def with_tools(suite, **settings):
+    suite.write("tools.py", TOOLS)
+    suite.settings(agent={"kind": "chat", "model": "agent", "tools": "tools:desk", **settings})
+
+
+def test_the_tool_loop_records_each_call_and_tells_the_model_of_errors(one_case, server):
+    with_tools(one_case)
+    steps = [
+        tool_request("refund", '{"amount": 99'),
+        tool_request("refnd"),
+        tool_request("refund", '{"amount": "lots"}'),
+        tool_request("refund", '{"amount": 9999}'),
+        tool_request("refund", '{"amount": 39}'),
+        completion("<think>never</think>Filed."),
+    ]
+    server.script["agent"] = lambda _: steps.pop(0)
+    assert one_case.run()["all_pass"]["passed"] == 1
+    (row,) = one_case.rows("agent_runs")
+    errors = [call["error"] for call in row["tool_calls"]]
+    for error, words in zip(errors, ["whole JSON", "Did you mean `refund`", "valid number", "too much"], strict=False):
+        assert words in error
+    assert (errors[4], row["tool_calls"][4]["result"]) == (None, '{"filed":39.0}')
+    assert (row["reply"], row["category"], json.loads(row["effects"])) == ("Filed.", "refund", {"refunds": [39]})
+    assert (row["input_tokens"], row["cached_tokens"], row["output_tokens"], row["model"]) == (
+        6000,
+        1200,
+        600,
+        "served",
+    )
+    first, last = server.requests[0], server.requests[-1]
+    assert [message["content"] for message in first["messages"]] == ["Help the customer.", '{"body":"退款"}']
+    function = first["tools"][0]["function"]
+    assert (function["description"], function["parameters"]["required"]) == ("File a refund.", ["amount"])
+    assert last["messages"][-1] == {"role": "tool", "tool_call_id": "call_1", "content": '{"filed":39.0}'}
+    assert "temperature" not in first
+
+
+def test_the_step_limit_is_a_crash_that_keeps_its_transcript(one_case, server):
+    with_tools(one_case, max_steps=2)
+    server.script["agent"] = lambda _: tool_request("refund", '{"amount": 1}')
+    assert one_case.run()["crashes"] == 1
+    (row,) = one_case.rows("agent_runs")
+    assert (len(row["tool_calls"]), row["input_tokens"], len(server.requests)) == (2, 2000, 2)
+    assert "step limit of 2" in row["error"]
+
+
+def test_whatever_an_endpoint_does_wrong_is_an_error(chat_suite, server):
+    faults = {
+        "html": (200, b"<html>Sign in</html>", {}),
+        "object": {"error": {"message": "overloaded"}},
+        "empty": {"choices": []},
+        "server": (500, {}, {}),
+        "moved": (307, {}, {"Location": "/elsewhere"}),
+    }
+    chat_suite.cases(*({"id": name, "input": name} for name in [*faults, "hang"]))
+    chat_suite.values["models"]["agent"]["timeout_s"] = 1
+    chat_suite.settings()
+    server.script["agent"] = lambda r: faults.get(r["messages"][-1]["content"]) or threading.Event().wait(3) or "late"
+    report = chat_suite.run(code=3)
+    assert (report["all_pass"]["errors"], report["all_pass"]["rate"], report["crashes"]) == (6, None, 0)
+    assert len(server.requests) == 6
+
+
+def test_a_rate_limit_is_waited_out_and_is_not_latency(one_case, server):
+    one_case.values["models"]["agent"]["retries"] = 1
+    one_case.settings()
+    steps = [(429, {}, {"Retry-After": "1"}), "Hello."]
+    server.script["agent"] = lambda _: steps.pop(0)
+    assert one_case.run()["all_pass"]["passed"] == 1
+    assert one_case.rows("agent_runs")[0]["latency_s"] < 1
+
+
+def test_a_key_goes_to_its_own_endpoint_and_nowhere_else(chat_suite, server):
+    chat_suite.values["models"]["agent"]["api_key_env"] = "AGENT_KEY"
+    chat_suite.settings()
+    assert "AGENT_KEY is not set" in chat_suite.refusal("run", "v1")
+    working = server.script["agent"]
+    server.script["agent"] = lambda r: (401, r["headers"], {}) if "question a" in str(r) else working(r)
+    env = {"AGENT_KEY": "sk-agents-secret", "OPENAI_API_KEY": "sk-another", "OPENAI_ORG_ID": "org-1"}
+    finished = chat_suite.cli("run", "v1", "--json", env=env)
+    assert {request["headers"]["Authorization"] for request in server.to("agent")} == {"Bearer sk-agents-secret"}
+    assert ["Authorization" in request["headers"] for request in server.to("judge")] == [False, False]
+    assert "Check the key" in finished.out
+    stored = b"".join(path.read_bytes() for path in chat_suite.path.rglob("*") if path.is_file())
+    assert "sk-agents-secret" not in f"{finished.out}{finished.err}{stored}{chat_suite.rows('agent_runs')}"
+
+
+def test_requests_in_flight_stay_under_the_cap(chat_suite, server):
+    chat_suite.cases(*({"input": f"question {number}"} for number in range(12)))
+    chat_suite.settings(concurrency=3)
+    in_flight, peaks = [], []
+
+    def slowly(answer):
+        def handle(request):
+            in_flight.append(1)
+            peaks.append(len(in_flight))
+            time.sleep(0.05)
+            in_flight.pop()
+            return answer(request)
+
+        return handle
+
+    server.script = {model: slowly(answer) for model, answer in server.script.items()}
+    chat_suite.run()
+    assert (len(peaks), max(peaks)) == (24, 3)
