@@ -28,6 +28,7 @@ def materialize_all(page, url, *keys):
             page.get_by_text(key, exact=True).first.click()
         page.get_by_text("Launch runs to materialize").click()
     page.get_by_role("button", name="Launch").click()
+    expect(page.get_by_text("Launch runs to materialize")).to_be_hidden()
 
 
 def finished_runs(suite):
