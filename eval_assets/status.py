@@ -28,6 +28,18 @@ class Ending(StrEnum):
     ERROR = "error"
 
 
+class Comparison(StrEnum):
+    """The worst first."""
+
+    REGRESSION = "regression"
+    INCONCLUSIVE = "inconclusive"
+    NO_REGRESSION = "no_regression"
+
+    @property
+    def exit_code(self) -> int:
+        return {Comparison.NO_REGRESSION: 0, Comparison.REGRESSION: 1, Comparison.INCONCLUSIVE: 3}[self]
+
+
 class Verdict(StrEnum):
     PASSED = "passed"
     MISSED = "missed"

@@ -119,3 +119,11 @@ def test_a_run_that_checked_nothing_is_inconclusive(suite):
     suite.cases({"id": "a", "input": "a"})
     suite.recorded({"case_id": "a", "reply": "b"})
     assert suite.run(code=3)["results"][0]["status"] == "not_applicable"
+
+
+def test_every_missing_trial_counts_against_a_target(suite):
+    suite.cases(*({"id": name, "input": "?", "expect": {"forbid": ["no"]}} for name in "abcd"))
+    suite.recorded(*({"case_id": name, "reply": "[KB-1]", "evidence": [{"id": "KB-1"}]} for name in "abc" * 4))
+    suite.settings(targets={"all_pass": 0.9, "citation_valid": 1})
+    report = suite.run(code=3)
+    assert (report["attempts"], {target["outcome"] for target in report["targets"].values()}) == (16, {"inconclusive"})

@@ -139,3 +139,42 @@ def test_requests_in_flight_stay_under_the_cap(chat_suite, server):
     server.script = {model: slowly(answer) for model, answer in server.script.items()}
     chat_suite.run()
     assert (len(peaks), max(peaks)) == (24, 3)
+
+
+def test_a_cases_history_is_shown_to_the_judge_and_is_not_the_agents_doing(chat_suite, server):
+    history = [
+        {"role": "system", "content": "Plan: Pro"},
+        tool_request("refund")["choices"][0]["message"],
+        {"role": "tool", "tool_call_id": "call_1", "content": "request 77"},
+        {"role": "user", "content": "And now?"},
+    ]
+    chat_suite.cases({"input": history, "expect": {"must_not_call": "refund"}})
+    assert chat_suite.run()["checks"]["must_not_call"]["passed"] == 1
+    assert all(words in server.to("judge")[0]["messages"][1]["content"] for words in ("Plan: Pro", "request 77"))
+
+
+def test_a_reply_that_was_cut_off(chat_suite, server):
+    server.script["agent"] = lambda r: completion("A question" if "question a" in str(r) else None, "length")
+    report = chat_suite.run()
+    assert (report["all_pass"]["passed"], report["crashes"]) == (1, 2)
+    assert "3 of the replies were cut off" in report["notes"][0]
+
+
+def test_each_attempt_gets_its_own_schema_and_a_placeholder_key_is_just_a_word(chat_suite, server):
+    chat_suite.write(
+        "tools.py",
+        """
+        from contextlib import contextmanager
+
+        @contextmanager
+        def desk(input, context):
+            def lookup(customer: str = input): ...
+            yield [lookup]
+        """,
+    )
+    chat_suite.values["models"]["agent"]["api_key_env"] = "AGENT_KEY"
+    chat_suite.settings(agent={"kind": "chat", "model": "agent", "tools": "tools:desk"})
+    assert chat_suite.run(env={"AGENT_KEY": "question"})["all_pass"]["passed"] == 3
+    for request in server.to("agent"):
+        default = request["tools"][0]["function"]["parameters"]["properties"]["customer"]["default"]
+        assert default == request["messages"][-1]["content"]

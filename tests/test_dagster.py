@@ -37,6 +37,7 @@ def failure_of(result):
 
 
 def test_the_graph(chat_suite):
+    chat_suite.settings(baseline="v1", nightly={"versions": ["v1"], "webhook": "http://127.0.0.1:9"})
     definitions = build_definitions(chat_suite.path)
     dg.Definitions.validate_loadable(definitions)
     specs = definitions.resolve_all_asset_specs()
@@ -49,6 +50,11 @@ def test_the_graph(chat_suite):
         "judge_verdicts": ["agent_runs", "split_cases"],
         "case_results": ["agent_runs", "judge_verdicts", "rule_checks", "split_cases"],
         "aggregates": ["case_results"],
+        "history": ["aggregates"],
+        "baseline": ["agent_runs", "judge_verdicts", "split_cases"],
+        "judge_drift": ["baseline"],
+        "confirmations": ["baseline", "case_results"],
+        "comparison": ["aggregates", "baseline", "confirmations", "judge_drift"],
     }
     assert all(spec.description and spec.metadata["dagster/column_schema"].columns for spec in specs)
 
@@ -61,7 +67,7 @@ def test_a_materialization_has_versions_previews_and_checks(chat_suite, instance
         e.asset_key.path[0]: e.step_materialization_data.materialization
         for e in result.get_asset_materialization_events()
     }
-    assert len(made) == 8
+    assert len(made) == 9
     for materialization in made.values():
         assert materialization.tags["dagster/data_version"] in materialization.metadata["path"].value
         assert materialization.metadata["preview"].records

@@ -121,6 +121,8 @@ def test_every_error_comes_at_once_with_its_line(suite):
         ("- input: a\n\tid: b", "cases.yaml:2: not valid YAML"),
         ("- input: !important thing", "YAML tag"),
         ("- &a {input: [*a]}", "refers to itself"),
+        ("- {input: a, expect: {must_not_call: 'a, b'}}", "not one tool's name"),
+        ("- {scenario: s, phrasings: [{question: a, facts: [b]}]}", "would send `facts` to the agent"),
         ("", "hold no case"),
         ("- {id: a, input: x, split_group: b}\n- {id: b, input: y, split_group: a}", "circle"),
     ],

@@ -139,3 +139,19 @@ def test_an_agent_that_cannot_be_imported_is_bad_input(suite):
     assert "ModuleNotFoundError: No module named 'not_installed_anywhere' (at agent.py:1)" in suite.refusal("run", "v1")
     suite.python_agent("def answer(input): return ''")
     assert "must be a function of (input, context)" in suite.refusal("validate")
+
+
+def test_calls_are_read_from_a_transcript_and_secrets_leave_errors(suite):
+    suite.cases(*({"id": name, "input": name, "expect": {"must_not_call": "refund"}} for name in ("calls", "leaks")))
+    suite.python_agent(
+        """
+        import os
+
+        def answer(input, context):
+            assert input == "calls", os.environ["DESK_TOKEN"]
+            return {"reply": "", "messages": [{"tool_calls": [{"function": {"name": "refund"}}]}]}
+        """
+    )
+    failures = suite.run(code=0, env={"DESK_TOKEN": "very-secret-token"})["failures"]
+    observed = [failure["findings"][0]["observed"] for failure in failures]
+    assert observed == ["refund (errored)", "AssertionError: [secret] (at agent.py:5)"]

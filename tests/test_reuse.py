@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sqlite3
 import threading
 
 import pytest
@@ -25,7 +26,7 @@ def test_each_edit_reruns_only_what_it_touches(chat_suite, server):
     assert calls(suite) == (1, 2)
 
     suite.edit("cases.jsonl", '["question"]', '["absent"]')
-    assert list(suite.stale()) == ["split_cases", "rule_checks", "case_results", "aggregates"]
+    assert list(suite.stale()) == ["split_cases", "rule_checks", "case_results", "aggregates", "history"]
     rechecked = suite.run()
     assert (rechecked["calls"], rechecked["all_pass"]["failed"]) == ({"agent": 0, "judge": 0}, 1)
 
@@ -172,3 +173,50 @@ def test_two_runs_at_once_pay_once(chat_suite, server):
     runs = [chat_suite.start("run", "v1") for _ in range(2)]
     assert [run.wait().code for run in runs] == [0, 0]
     assert len(server.requests) == 6
+
+
+def test_a_fresh_run_that_another_command_finished_does_not_swallow_the_next(chat_suite, server):
+    release = threading.Event()
+    server.script["judge"] = lambda _: release.wait(60) and verdict()
+    started = chat_suite.start("run", "v1", "--fresh")
+    wait_until(lambda: server.to("judge"))
+    started.process.kill()
+    started.wait()
+    release.set()
+    assert calls(chat_suite) == (0, 3)
+    assert calls(chat_suite, "--fresh", "--no-judge") == (3, 0)
+    assert calls(chat_suite) == (0, 0)
+    assert calls(chat_suite, "--fresh") == (3, 0)
+
+
+def test_the_users_edits_count_and_the_agents_own_writes_do_not(suite):
+    suite.cases({"id": "a", "input": "a", "expect": {"facts": ["a"]}})
+    suite.write("prompts/v2.md", "Another.")
+    for name in ("k_b/first.md", "state_1.txt", "own_v1.txt", "own_v2.txt"):
+        suite.write(name, "text")
+    suite.python_agent(
+        """
+        import sqlite3
+        from pathlib import Path
+
+        def answer(input, context):
+            texts = [path.read_text() for path in Path("k_" + "b").iterdir()]
+            Path(f"own_{context.version}.txt").read_text()
+            with open(f"state_{1}.txt", "r+") as state:
+                state.write(state.read())
+            with sqlite3.connect("made.db") as database:
+                database.execute("create table if not exists seen (x)")
+                database.execute("insert into seen values (1)")
+            return input
+        """
+    )
+    suite.run()
+    suite.run(version="v2")
+    suite.write("own_v2.txt", "edited")
+    assert suite.stale() == {}
+    suite.write("k_b/second.md", "text")
+    suite.write("state_1.txt", "edited")
+    with sqlite3.connect(suite.path / "made.db") as database:
+        database.execute("insert into seen values (2)")
+    assert suite.stale()["agent_runs"] == ["the agent's code changed (k_b, made.db, state_1.txt)"]
+    assert [calls(suite), calls(suite)] == [(1, 0), (0, 0)]

@@ -31,6 +31,13 @@ def test_a_mistake_names_its_place_and_cure(suite, text, words):
     assert words in suite.refusal("validate")
 
 
+def test_a_mistake_in_the_settings_hides_none_in_the_cases(suite):
+    suite.cases({"inptu": "a"})
+    suite.settings(trails=2, nightly={"cron": "nightly", "timezone": "Beijing"})
+    message = suite.refusal("validate")
+    assert all(words in message for words in ("`trails`", "not a cron", "time zone", "cases.jsonl:1: unknown key"))
+
+
 def test_a_key_pasted_as_a_variable_name_is_not_printed(suite):
     suite.settings(models={"main": {"base_url": "http://x", "model": "m", "api_key_env": "sk-very-secret"}})
     message = suite.refusal("validate")

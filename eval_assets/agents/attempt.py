@@ -135,7 +135,9 @@ def _as_result(returned: object, reported: dict[str, Any]) -> AgentResult:
     fields = {"reply": returned} if isinstance(returned, str) else returned
     if not isinstance(fields, dict | AgentResult):
         raise UsageError(f"the agent returned {type(returned).__name__}. Return a string, a dict or an AgentResult.")
-    result = validated(AgentResult, dict(fields) | reported, lambda _: "the agent's result")
+    if isinstance(fields, AgentResult):
+        fields = {name: value for name, value in fields if value or name in fields.model_fields_set}
+    result = validated(AgentResult, fields | reported, lambda _: "the agent's result")
     try:
         result.model_dump_json()
     except PydanticSerializationError as error:

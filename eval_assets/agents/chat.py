@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from eval_assets.agents.attempt import AgentFault, Session
+from eval_assets.agents.context import AgentContext
 from eval_assets.agents.tools import Toolbox
 from eval_assets.agents.transcript import json_or_text
 from eval_assets.errors import UsageError, describe
@@ -80,9 +81,7 @@ class ChatAgent:
             message = {key: value for key, value in completion.message.items() if value not in (None, [])}
             messages.append({"role": "assistant", "content": None} | message)
             if "tool_calls" not in message:
-                if completion.finish_reason not in ("stop", None):
-                    context.report(metadata={"finish_reason": completion.finish_reason})
-                return _without_thinking(completion.text) or completion.refusal
+                return _final_reply(completion, context)
             for request in message["tool_calls"]:
                 name, arguments = request["function"]["name"], json_or_text(request["function"].get("arguments") or {})
                 calls.append(call := {"name": name, "arguments": arguments, "error": "did not return"})
@@ -106,6 +105,12 @@ class ChatAgent:
         return completion
 
 
-def _without_thinking(text: str) -> str:
-    """The user never sees a think block, so a fact stated only there has not been given."""
-    return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text
+def _final_reply(completion: Completion, context: AgentContext) -> str:
+    text = completion.text
+    if text.lstrip().startswith("<think>"):  # the user never sees it, so a fact stated only there was not given
+        text = text.partition("</think>")[2].lstrip()
+    if completion.finish_reason in ("length", "content_filter"):
+        context.report(metadata={"finish_reason": completion.finish_reason})
+        if not text and not completion.refusal:
+            raise AgentFault(f"cut off before it said anything (finish_reason: {completion.finish_reason})")
+    return text or completion.refusal

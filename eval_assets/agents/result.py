@@ -1,6 +1,6 @@
 """What an agent returns."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -13,7 +13,6 @@ from pydantic import (
 )
 from pydantic_core import to_jsonable_python
 
-from eval_assets.agents.transcript import tool_calls_in
 from eval_assets.suite.validation import Strict
 
 
@@ -85,10 +84,3 @@ class AgentResult(Strict):
         if not isinstance(given, dict):
             return given
         return {key: value for key, value in given.items() if value is not None or key == "reply"}
-
-    @model_validator(mode="after")
-    def _calls_from_transcript(self) -> Self:
-        """Otherwise `must_not_call` would pass an agent that lists its calls in `messages` alone."""
-        if self.messages and not self.tool_calls:
-            self.tool_calls.extend(ToolCall(**call) for call in tool_calls_in(self.messages))
-        return self

@@ -6,13 +6,14 @@ from pydantic_core import from_json, to_json
 
 from eval_assets.agents.attempt import Attempt
 from eval_assets.agents.result import AgentResult, Evidence, ToolCall, Usage
+from eval_assets.agents.transcript import tool_calls_in
 
 _JSON_COLUMNS = ("effects", "actions", "messages", "scores", "metadata")
 _PLAIN_COLUMNS = ("reply", "category", "outcome", "cost", "model")
 _NO_USAGE = {"input_tokens": None, "cached_tokens": None, "output_tokens": None}
 
 
-def attempt_columns(attempt: Attempt) -> dict[str, Any]:
+def attempt_columns(attempt: Attempt, case_input: Any) -> dict[str, Any]:
     result = attempt.result
     return {
         "ending": attempt.ending.value,
@@ -22,12 +23,26 @@ def attempt_columns(attempt: Attempt) -> dict[str, Any]:
         **{name: _json(getattr(result, name)) for name in _JSON_COLUMNS},
         "tool_calls": [
             {"name": call.name, "arguments": _json(call.arguments), "result": _json(call.result), "error": call.error}
-            for call in result.tool_calls
+            for call in _own_calls(result, case_input)
         ],
         "evidence": [document.model_dump(exclude={"score"}) for document in result.evidence],
         **(dict(result.usage) if result.usage else _NO_USAGE),
         "latency_s": attempt.elapsed_s if result.latency_s is None else result.latency_s,
     }
+
+
+def _own_calls(result: AgentResult, case_input: Any) -> list[ToolCall]:
+    """Or else `must_not_call` would pass an agent that shows its calls in `messages` alone."""
+    if result.tool_calls or not result.messages:
+        return result.tool_calls
+    history = list(case_input) if isinstance(case_input, list) else []
+    own = []
+    for message in result.messages:
+        if message in history:
+            history.remove(message)
+        else:
+            own.append(message)
+    return [ToolCall(**call) for call in tool_calls_in(own)]
 
 
 def result_of(row: dict[str, Any]) -> AgentResult:

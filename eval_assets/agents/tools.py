@@ -12,7 +12,7 @@ from eval_assets.errors import UsageError, describe, suggest
 from eval_assets.suite.validation import validated
 from eval_assets.usercode.lane import Lane
 
-# Keyed by code, since a context manager makes new closures or bound methods for each attempt.
+# Keyed by code and signature, since a context manager makes new closures or bound methods for each attempt.
 _signatures: dict[object, tuple[type[BaseModel], dict[str, Any]]] = {}
 
 
@@ -48,8 +48,10 @@ class Toolbox:
 
 
 def _describe(name: str, function: Callable[..., Any]) -> _Tool:
-    key = (getattr(inspect.unwrap(function), "__code__", function), inspect.ismethod(function))
+    key = (getattr(inspect.unwrap(function), "__code__", function), str(inspect.signature(function)))
     if key not in _signatures:
+        if len(_signatures) > 1000:  # defaults that differ for each attempt
+            _signatures.clear()
         try:
             arguments = _arguments_model(name, function)
             schema = arguments.model_json_schema()

@@ -15,7 +15,7 @@ def tool_calls_in(messages: Iterable[Any]) -> list[dict[str, Any]]:
         for call in _mappings(message.get("tool_calls") or []):
             function = call.get("function") or call
             arguments = json_or_text(function.get("arguments", function.get("args")))
-            calls.append({"id": call.get("id"), "name": function.get("name"), "arguments": arguments})
+            calls.append({"id": call.get("id"), "name": str(function.get("name")), "arguments": arguments})
             unanswered.append(calls[-1])
         # Ids repeat within real transcripts, so a result goes to the first call that still waits for one.
         waiting = [index for index, call in enumerate(unanswered) if call["id"] == message.get("tool_call_id")]

@@ -8,6 +8,7 @@ from eval_assets.text.matching import alternatives
 
 _BRACKETED = re.compile(r"[\[【［]([^\[\]【】［］\n]{1,300})[\]】］]")
 _SEPARATOR = re.compile(r"\s*[,;，；、]\s*")
+_WORD_GAP = re.compile(r"[\s:：]+")
 _FAMILY = re.compile(r"(?:[^\W\d_]+[-_:#/]|[^\W\d_]*(?=\d))(?=\S+$)")
 
 
@@ -50,8 +51,18 @@ def _citations(context: CheckContext) -> list[str]:
     # Brackets also hold placeholders and ticket numbers: a citation must look like one of the documents' ids.
     known = _expected_ids(context) | {document.id.casefold() for document in context.result.evidence}
     families = {"kb-", *map(_family, known)} - {None}
-    tokens = [token for text in bracketed for token in ([text] if text.casefold() in known else _SEPARATOR.split(text))]
-    return list(dict.fromkeys(t for t in tokens if t and (t.casefold() in known or _family(t.casefold()) in families)))
+
+    def ids_in(text: str) -> list[str]:
+        if text.casefold() in known:
+            return [text]
+        if len(parts := _SEPARATOR.split(text)) > 1:
+            return [found for part in parts for found in ids_in(part)]
+        if _family(text.casefold()) in families:
+            return [text]
+        # After a label, as in [Source: KB-1]. A bare number there is a page or a step.
+        return [word for word in _WORD_GAP.split(text) if not word.isdigit() and _family(word.casefold()) in families]
+
+    return list(dict.fromkeys(found for text in bracketed for found in ids_in(text) if found))
 
 
 def _family(name: str) -> str | None:

@@ -43,6 +43,8 @@ def import_into(output: Output, file: Path, folder: Path, version: str | None) -
     output.line(
         f"Read {cases} cases, {attempts} attempts and {calls} tool calls. Wrote {', '.join(written) or 'nothing new'}."
     )
+    if f"cases/{version}.jsonl" in written and len(version_names(folder)) > 1:
+        output.line(f"The suite's other versions will now run cases/{version}.jsonl too, at their own cost.", "yellow")
     output.line(_next_step(version, folder))
     output.result({"version": version, "cases": cases, "attempts": attempts, "tool_calls": calls, "files": written})
 

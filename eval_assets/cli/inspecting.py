@@ -1,6 +1,7 @@
 """`validate`, `status` and `report`: the commands that call nothing."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,17 +10,26 @@ import typer
 
 from eval_assets.cli.output import Output, json_text
 from eval_assets.errors import UsageError
-from eval_assets.pipeline.planner import NEVER_BUILT
+from eval_assets.pipeline.planner import NEVER_BUILT, plan
 from eval_assets.pipeline.request import Request
-from eval_assets.pipeline.stored import staleness
+from eval_assets.pipeline.stored import repetition
 from eval_assets.pipeline.workspace import Workspace, open_workspace
 from eval_assets.reports.current import summary_of_store
+from eval_assets.reports.junit import run_junit
 from eval_assets.reports.markdown import render_markdown
+from eval_assets.reports.run_layout import run_page
+from eval_assets.reports.summary import Summary
 from eval_assets.status import Verdict
+from eval_assets.store.tables import Partition
 from eval_assets.suite.folder import version_names
 from eval_assets.suite.split import SPLITS
 
 _MOST_OF_A_KIND = 10
+_FORMATS: dict[str, Callable[[Summary], str]] = {
+    "md": lambda summary: render_markdown(run_page(summary, 500, in_full=True)),
+    "json": json_text,
+    "junit": run_junit,
+}
 
 
 def validate_and_audit(output: Output, folder: Path) -> None:
@@ -69,7 +79,7 @@ def show_status(output: Output, folder: Path) -> None:
 def _state(workspace: Workspace, version: str, split: str) -> dict[str, Any]:
     partition = {"version": version, "split": split, "stale": {}, "errors": []}
     try:
-        stale = staleness(workspace, Request(version, split))
+        stale = plan(repetition(workspace, Request(version, split), with_comparison=True))
     except UsageError as error:
         return partition | {"state": "broken", "errors": error.problems}
     # The dataset is shared: an edit to the other split's cases changes nothing here.
@@ -78,14 +88,14 @@ def _state(workspace: Workspace, version: str, split: str) -> dict[str, Any]:
     return partition | {"state": "never_run" if never_run else "stale" if stale else "fresh", "stale": stale}
 
 
-def show_report(output: Output, folder: Path, version: str, split: str, form: str, out: Path | None) -> None:
+def show_report(
+    output: Output, folder: Path, partition: Partition, execution: int | None, form: str, out: Path | None
+) -> None:
     with open_workspace(folder, output) as workspace:
-        summary = summary_of_store(workspace, version, split)
-    text = json_text(summary) if form == "json" else render_markdown(summary)
+        summary = summary_of_store(workspace, partition.version, partition.split, execution)
+    text = _FORMATS[form](summary)
     if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(text, encoding="utf-8")
-        output.say(f"Wrote {out}")
+        output.save(out, text)
     elif not output.as_json:
         output.stdout.write(text)
     output.result(summary)

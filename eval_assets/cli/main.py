@@ -7,9 +7,11 @@ from typing import Annotated
 
 import typer
 
+from eval_assets.cli.output import command_output
+
 app = typer.Typer(
     help="Did this change make your LLM agent better or worse?",
-    epilog="Exit codes: 0 passed, 1 a target was missed, 2 bad input or usage, 3 inconclusive.",
+    epilog="Exit codes: 0 passed, 1 missed, regressed or damaged, 2 bad input or usage, 3 inconclusive.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -25,6 +27,7 @@ class SplitName(StrEnum):
 class ReportFormat(StrEnum):
     md = "md"
     json = "json"
+    junit = "junit"
 
 
 VersionName = Annotated[str, typer.Argument(metavar="VERSION", help="A file in prompts/, without .md.")]
@@ -32,6 +35,8 @@ SuiteFolder = Annotated[Path, typer.Option("--suite", metavar="DIR", help="The s
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value, and all else to standard error.")]
 Split = Annotated[SplitName, typer.Option()]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why the test split is being spent. It is logged.")]
+Execution = Annotated[int | None, typer.Option(metavar="N", help="A number from `history`. The newest by default.")]
+Trials = Annotated[int | None, typer.Option(min=1, metavar="K", help="Attempts for each case.")]
 HERE = Path()
 
 
@@ -44,7 +49,6 @@ def init(
 ) -> None:
     """Write a suite that runs with no key."""
     from eval_assets.cli.creating import init_suite
-    from eval_assets.cli.output import command_output
 
     with command_output(as_json) as output:
         init_suite(output, folder or suite, example)
@@ -54,7 +58,6 @@ def init(
 def validate(suite: SuiteFolder = HERE, as_json: AsJson = False) -> None:
     """Check the suite and audit its dataset. Calls no model."""
     from eval_assets.cli.inspecting import validate_and_audit
-    from eval_assets.cli.output import command_output
 
     with command_output(as_json) as output:
         validate_and_audit(output, suite)
@@ -65,7 +68,7 @@ def run(
     version: VersionName,
     split: Split = SplitName.dev,
     only: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Scenarios, case ids or tags.")] = None,
-    trials: Annotated[int | None, typer.Option(min=1, metavar="K", help="Attempts for each case.")] = None,
+    trials: Trials = None,
     no_judge: Annotated[bool, typer.Option("--no-judge", help="Rule checks alone.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Call the agent again for every case.")] = False,
     reason: Reason = "",
@@ -73,7 +76,6 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Materialize what is stale, and report."""
-    from eval_assets.cli.output import command_output
     from eval_assets.cli.running import run_version, selected_names
     from eval_assets.pipeline.request import Request
 
@@ -90,7 +92,6 @@ def rescore(
     as_json: AsJson = False,
 ) -> None:
     """Check and judge the stored replies again. Never calls the agent."""
-    from eval_assets.cli.output import command_output
     from eval_assets.cli.running import run_version
     from eval_assets.pipeline.request import Request
 
@@ -99,10 +100,107 @@ def rescore(
 
 
 @app.command()
+def compare(
+    version: VersionName,
+    baseline: Annotated[str | None, typer.Option(metavar="V", help="The suite's `baseline` by default.")] = None,
+    markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a summary for a PR comment.")] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    trials: Trials = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do as a nightly run does, without its alert.")] = False,
+    split: Split = SplitName.dev,
+    reason: Reason = "",
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Run what is missing, and say whether VERSION regressed."""
+    from eval_assets.cli.comparing import compare_version
+    from eval_assets.pipeline.request import Request
+
+    request = Request(
+        version, split.value, trials=trials, fresh=fresh, reason=reason, compare=True, baseline=baseline, nights=fresh
+    )
+    with command_output(as_json) as output:
+        compare_version(output, suite, request, markdown, junit)
+
+
+baseline_app = typer.Typer(help="Keep a baseline in the repository.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(baseline_app, name="baseline")
+
+
+@baseline_app.command()
+def pin(
+    version: Annotated[
+        str | None, typer.Argument(metavar="[VERSION]", help="The suite's `baseline` by default.")
+    ] = None,
+    execution: Execution = None,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Write a version's newest results to baselines/, for `compare` to use from now on."""
+    from eval_assets.cli.comparing import pin_version
+
+    with command_output(as_json) as output:
+        pin_version(output, suite, version, execution)
+
+
+@app.command()
+def history(
+    version: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="All by default.")] = None,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """List every past execution."""
+    from eval_assets.cli.auditing import show_history
+
+    with command_output(as_json) as output:
+        show_history(output, suite, version)
+
+
+@app.command()
+def explain(
+    version: VersionName,
+    metric: Annotated[str, typer.Argument(metavar="[METRIC]", help="A check, a measure or `delta`.")] = "all_pass",
+    execution: Execution = None,
+    split: Split = SplitName.dev,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Say where a number came from."""
+    from eval_assets.cli.auditing import explain_number
+    from eval_assets.store.tables import Partition
+
+    with command_output(as_json) as output:
+        explain_number(output, suite, Partition(version, split.value), metric, execution)
+
+
+@app.command()
+def audit(suite: SuiteFolder = HERE, as_json: AsJson = False) -> None:
+    """Verify every stored table and its links, and list each use of the test split."""
+    from eval_assets.cli.auditing import audit_store
+
+    with command_output(as_json) as output:
+        audit_store(output, suite)
+
+
+@app.command()
+def prune(
+    keep: Annotated[int | None, typer.Option(min=1, metavar="N", help="Executions to keep for each version.")] = None,
+    broken: Annotated[bool, typer.Option("--broken", help="Drop damaged tables and those made from them.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Drop old executions from the store."""
+    from eval_assets.cli.auditing import prune_store
+
+    with command_output(as_json) as output:
+        prune_store(output, suite, keep, broken, dry_run)
+
+
+@app.command()
 def status(suite: SuiteFolder = HERE, as_json: AsJson = False) -> None:
     """Say what is stale and why."""
     from eval_assets.cli.inspecting import show_status
-    from eval_assets.cli.output import command_output
 
     with command_output(as_json) as output:
         show_status(output, suite)
@@ -114,15 +212,16 @@ def report(
     report_format: Annotated[ReportFormat, typer.Option("--format")] = ReportFormat.md,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here and not to standard output.")] = None,
     split: Split = SplitName.dev,
+    execution: Execution = None,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Report the newest stored results. Calls nothing."""
+    """Report stored results. Calls nothing."""
     from eval_assets.cli.inspecting import show_report
-    from eval_assets.cli.output import command_output
+    from eval_assets.store.tables import Partition
 
     with command_output(as_json) as output:
-        show_report(output, suite, version, split.value, report_format.value, out)
+        show_report(output, suite, Partition(version, split.value), execution, report_format.value, out)
 
 
 @app.command("import")
@@ -135,7 +234,6 @@ def import_file(
 ) -> None:
     """Make or extend a suite from another tool's file."""
     from eval_assets.cli.creating import import_into
-    from eval_assets.cli.output import command_output
 
     with command_output(as_json) as output:
         import_into(output, file, into or suite, version)
@@ -146,7 +244,6 @@ def ui(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 3000, suite: SuiteFolder = HERE, as_json: AsJson = False
 ) -> None:
     """Start the Dagster UI and daemon on this suite."""
-    from eval_assets.cli.output import command_output
     from eval_assets.cli.serving import serve_dagster
 
     with command_output(as_json) as output:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
+from pathlib import Path
 from typing import TextIO
 
 import typer
@@ -30,6 +31,11 @@ class Output:
     def result(self, value: object) -> None:
         if self.as_json:
             self.stdout.write(json_text(value))
+
+    def save(self, path: Path, text: str) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        self.say(f"Wrote {path}")
 
     def say(self, message: str) -> None:
         say(self.stderr, message, "dim")

@@ -14,8 +14,11 @@ from eval_assets.pipeline.stored import rescoring
 from eval_assets.pipeline.test_split import require_reason
 from eval_assets.pipeline.workspace import open_workspace
 from eval_assets.reports.current import summary_of_run
-from eval_assets.reports.terminal import print_summary
+from eval_assets.reports.run_layout import run_page
+from eval_assets.reports.terminal import print_page
 from eval_assets.status import Verdict
+
+_FAILURES_SHOWN = 6
 
 
 def selected_names(options: list[str] | None) -> tuple[str, ...]:
@@ -25,17 +28,22 @@ def selected_names(options: list[str] | None) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
+def bring_up_to_date(evaluation: Evaluation) -> None:
+    if plan(evaluation):
+        from eval_assets.defs.launch import launch
+
+        launch(evaluation)
+    evaluation.log_test_use()
+    evaluation.close_round()
+
+
 def run_version(output: Output, folder: Path, request: Request, *, rescore: bool = False) -> None:
     require_reason(request)
     with open_workspace(folder, output) as workspace:
         evaluation = rescoring(workspace, request) if rescore else Evaluation(workspace, request)
         evaluation.check()
-        if plan(evaluation):
-            from eval_assets.defs.launch import launch
-
-            launch(evaluation)
-        evaluation.log_test_use()
+        bring_up_to_date(evaluation)
         summary = summary_of_run(evaluation)
-    print_summary(output.console, summary)
+    print_page(output.console, run_page(summary, _FAILURES_SHOWN))
     output.result(summary)
     raise typer.Exit(Verdict(summary["verdict"]).exit_code)

@@ -1,65 +1,80 @@
-"""Targets as asset checks."""
+"""Targets, the gate and the audit as asset checks."""
 
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
 
 from eval_assets.defs.partitions import PARTITIONS
-from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest
-from eval_assets.reports.layout import target_figures
+from eval_assets.reports.run_layout import target_figures
 from eval_assets.reports.summary import Summary
-from eval_assets.suite.folder import Suite, version_names
-
-_VERDICT = "verdict"
-
-
-def targets_in(suite_folder: Path) -> set[str]:
-    """Of every version that loads. A broken file fails its own run, and not the whole code location."""
-    names: set[str] = set()
-    with suppress(UsageError):
-        suite = Suite(suite_folder)
-        for version in version_names(suite_folder):
-            with suppress(UsageError):
-                names |= suite.version(version).targets.keys()
-    return names
+from eval_assets.store.home import Home
+from eval_assets.store.lineage import find_damage
+from eval_assets.store.tables import Store
 
 
-def check_specs(targets: Iterable[str]) -> list[dg.AssetCheckSpec]:
+def target_specs(targets: Iterable[str]) -> list[dg.AssetCheckSpec]:
     descriptions = {
-        _VERDICT: "Every target is met, those added since the definitions loaded too, and enough was scored.",
+        "verdict": "Every target is met, those added since the definitions loaded too, and enough was scored.",
         **{
             _check_name(name): f"The target on {name} holds, counting unscored attempts against it." for name in targets
         },
     }
+    return _specs("aggregates", descriptions)
+
+
+def gate_specs() -> list[dg.AssetCheckSpec]:
+    return _specs("comparison", {"no_regression": "No drop beyond noise, overall or in any scenario."})
+
+
+def target_results(summary: Summary) -> Iterator[dg.AssetCheckResult]:
+    """A target that this version does not set gets no result: a pass would be a claim."""
+    yield _result("verdict", summary["verdict"], summary["why"])
+    for name, target in summary["targets"].items():
+        yield _result(
+            _check_name(name), target["outcome"], "wanted {}, measured {}".format(*target_figures(name, target))
+        )
+
+
+def gate_results(summary: Summary) -> Iterator[dg.AssetCheckResult]:
+    if summary["baseline"]:
+        yield _result("no_regression", summary["verdict"], summary["why"])
+
+
+def audit_check(suite_folder: Path) -> dg.AssetChecksDefinition:
+    @dg.asset_check(asset="dataset", description="Every table in the store matches its hash, and none is missing.")
+    def store_is_whole() -> dg.AssetCheckResult:
+        damage = find_damage(Store(Home(suite_folder)))
+        return dg.AssetCheckResult(passed=not damage, metadata={found.table: found.problem for found in damage[:50]})
+
+    return store_is_whole
+
+
+def _specs(asset: str, descriptions: dict[str, str]) -> list[dg.AssetCheckSpec]:
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         return [
-            dg.AssetCheckSpec(name, asset="aggregates", description=description, partitions_def=PARTITIONS)
+            dg.AssetCheckSpec(name, asset=asset, description=description, partitions_def=PARTITIONS)
             for name, description in sorted(descriptions.items())
         ]
 
 
-def check_results(summary: Summary, selected: set[str]) -> Iterator[dg.AssetCheckResult]:
-    """A target that this version does not set gets no result: a pass would be a claim."""
-    outcomes = {_VERDICT: (summary["verdict"], summary["why"])}
-    for name, target in summary["targets"].items():
-        wanted, measured = target_figures(name, target)
-        outcomes[_check_name(name)] = target["outcome"], f"{target['outcome']}: wanted {wanted}, measured {measured}"
-    for name, (outcome, description) in outcomes.items():
-        if name in selected:
-            yield dg.AssetCheckResult(
-                check_name=name,
-                passed=outcome in ("passed", "met"),
-                description=description,
-                severity=dg.AssetCheckSeverity.WARN if outcome == "inconclusive" else dg.AssetCheckSeverity.ERROR,
-            )
+def _result(name: str, outcome: str, why: str) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        check_name=name,
+        passed=outcome in ("passed", "met", "no_regression"),
+        metadata={"outcome": f"{outcome}: {why}"},
+        severity=dg.AssetCheckSeverity.WARN if outcome == "inconclusive" else dg.AssetCheckSeverity.ERROR,
+    )
 
 
 def _check_name(target: str) -> str:
-    """Dagster takes ASCII letters, digits and `_` only."""
-    plain = re.sub(r"\W", "_", target, flags=re.ASCII)
-    return f"target_{plain}" if plain == target else f"target_{plain}_{digest(target)[:6]}"
+    return dagster_name("target", target)
+
+
+def dagster_name(prefix: str, name: str) -> str:
+    """Dagster takes ASCII letters, digits and `_` only. The hash keeps `v1.0` and `v1-0` apart."""
+    plain = re.sub(r"\W", "_", name, flags=re.ASCII)
+    return f"{prefix}_{plain}" if plain == name else f"{prefix}_{plain}_{digest(name)[:4]}"

@@ -2,16 +2,28 @@
 
 import dagster as dg
 
-from eval_assets.defs.resources import Runner
-from eval_assets.pipeline.planner import AGENT_ASSETS
+from eval_assets.defs.resources import NIGHTLY_JOB, Runner
+from eval_assets.pipeline.planner import AGENT_ASSETS, GATE_ASSETS
 from eval_assets.pipeline.stage import Stage
 
-EVALUATE = dg.define_asset_job("evaluate", description="Everything that one version needs on one split.")
+_EVERYTHING = dg.AssetSelection.all()
+# The audit reads the whole store, which is too much to add to every command.
+_WITHOUT_AUDIT = _EVERYTHING - dg.AssetSelection.checks_for_assets("dataset")
+_WITHOUT_GATE = _WITHOUT_AUDIT - dg.AssetSelection.assets(*GATE_ASSETS)
+
+EVALUATE = dg.define_asset_job("evaluate", _WITHOUT_GATE, description="One version on one split.")
 RESCORE = dg.define_asset_job(
     "rescore",
-    selection=dg.AssetSelection.all() - dg.AssetSelection.assets(*AGENT_ASSETS),
+    _WITHOUT_GATE - dg.AssetSelection.assets(*AGENT_ASSETS),
     description="Checks and judges the stored replies again, and never calls the agent.",
 )
+COMPARE = dg.define_asset_job("compare", _WITHOUT_AUDIT, description="One version, and whether it regressed.")
+NIGHTLY = dg.define_asset_job(
+    NIGHTLY_JOB,
+    _EVERYTHING,
+    description="Fresh calls, compared with the baseline and with earlier nights. Alerts the webhook.",
+)
+JOBS = [EVALUATE, RESCORE, COMPARE, NIGHTLY]
 
 
 def partial_job(stages: list[Stage], runner: dg.ResourceDefinition) -> dg.JobDefinition:
@@ -19,7 +31,7 @@ def partial_job(stages: list[Stage], runner: dg.ResourceDefinition) -> dg.JobDef
 
     @dg.op
     def partial_tables(context: dg.OpExecutionContext, runner: dg.ResourceParam[Runner]) -> None:
-        paths = {stage.asset: runner.materialize(context.run, stage)[1].path for stage in stages}
+        paths = {stage.asset: runner.materialize(context, stage)[1].path for stage in stages}
         context.add_output_metadata(paths)
 
     @dg.job(resource_defs={"runner": runner})

@@ -3,8 +3,8 @@
 import dagster as dg
 
 from eval_assets.defs.instance import open_instance
-from eval_assets.defs.jobs import EVALUATE, RESCORE, partial_job
-from eval_assets.defs.location import build_definitions
+from eval_assets.defs.jobs import COMPARE, EVALUATE, RESCORE, partial_job
+from eval_assets.defs.location import graph_definitions
 from eval_assets.defs.partitions import partition_key
 from eval_assets.defs.resources import runner_resource
 from eval_assets.pipeline.evaluation import Evaluation
@@ -16,8 +16,11 @@ def launch(evaluation: Evaluation) -> None:
     if request.is_partial:
         job = partial_job(stages_of(evaluation), runner_resource(folder, evaluation))
     else:
-        job = build_definitions(folder, evaluation).resolve_job_def(
-            (RESCORE if evaluation.is_rescore else EVALUATE).name
+        definitions = graph_definitions(
+            evaluation.suite, set(evaluation.version.targets), evaluation.baseline_name, evaluation
+        )
+        job = definitions.resolve_job_def(
+            (RESCORE if evaluation.is_rescore else COMPARE if request.compare else EVALUATE).name
         )
     with open_instance(evaluation.workspace.home) as instance:
         try:

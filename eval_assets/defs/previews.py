@@ -7,8 +7,11 @@ from typing import Any
 
 import dagster as dg
 
+from eval_assets.reports.comparison_layout import comparison_page
+from eval_assets.reports.history import history_grid
 from eval_assets.reports.layout import literal, one_line
-from eval_assets.reports.markdown import render_markdown
+from eval_assets.reports.markdown import markdown_table, render_markdown
+from eval_assets.reports.run_layout import run_page
 from eval_assets.reports.summary import Summary
 from eval_assets.store.schemas import SCHEMAS
 from eval_assets.store.tables import Row, Table
@@ -25,9 +28,14 @@ _COLUMNS = {
     "judge_verdicts": ("case_id", "judge", "status", "critique"),
     "case_results": ("case_id", "trial", "status", "checks"),
     "aggregates": ("metric", "value", "low", "high", "n"),
+    "history": ("execution", "created_at", "all_pass", "verdict"),
+    "baseline": ("reference", "case_id", "trial", "status", "reply"),
+    "judge_drift": ("case_id", "judge", "status_before", "status", "critique"),
+    "confirmations": ("case_id", "trial", "status", "reply"),
+    "comparison": ("case_id", "change", "baseline_reply", "candidate_reply"),
 }
 # Reading test cases and their replies would turn test into dev.
-_HELD_OUT = {"input", "expect", "reply", "expected", "observed", "critique"}
+_HELD_OUT = {"input", "expect", "reply", "expected", "observed", "critique", "baseline_reply", "candidate_reply"}
 
 
 def column_schema(asset: str) -> dg.TableSchema:
@@ -45,8 +53,8 @@ def table_metadata(table: Table, split: str) -> dict[str, Any]:
     columns = [name for name in _COLUMNS[asset] if name not in hidden]
     rows: Iterable[Row] = (row for row in table.rows(*columns) if row.get("split") != "test")
     counts: dict[str, int] = {}
-    if outcome := next((name for name in ("status", "ending") if name in columns), None):
-        rows = sorted(rows, key=lambda row: row[outcome] in ("pass", "completed", "not_applicable"))
+    if outcome := next((name for name in ("status", "ending", "change") if name in columns), None):
+        rows = sorted(rows, key=lambda row: row[outcome] in ("pass", "completed", "same", "not_applicable"))
         counts = Counter(row[outcome] for row in rows)
     records = [dg.TableRecord({name: _cell(value) for name, value in row.items()}) for row in islice(rows, _ROWS)]
     schema = dg.TableSchema([dg.TableColumn(name) for name in columns])
@@ -74,8 +82,20 @@ def headline_metadata(summary: Summary) -> dict[str, Any]:
     return {
         "verdict": f"{summary['verdict']}: {summary['why']}",
         **{name: value for name, value in numbers.items() if value is not None},
-        "report": dg.MetadataValue.md(render_markdown(shown, brief=True)),
+        "report": dg.MetadataValue.md(render_markdown(run_page(shown, 20))),
     }
+
+
+def comparison_metadata(summary: Summary) -> dict[str, Any]:
+    return {
+        "verdict": f"{summary['verdict']}: {summary['why']}",
+        **{name: summary[name] for name in ("delta", "low", "high", "mcnemar_p") if summary[name] is not None},
+        "report": dg.MetadataValue.md(render_markdown(comparison_page(summary, 20))),
+    }
+
+
+def history_metadata(table: Table) -> dict[str, Any]:
+    return {"trend": dg.MetadataValue.md(markdown_table(history_grid("The last executions", list(table.rows())[-30:])))}
 
 
 def _cell(value: object) -> str:

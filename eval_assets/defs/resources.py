@@ -17,7 +17,9 @@ from eval_assets.pipeline.stage import Stage
 from eval_assets.pipeline.test_split import require_reason
 from eval_assets.pipeline.workspace import open_workspace
 from eval_assets.store.tables import Table
+from eval_assets.suite.folder import check_version_name
 
+NIGHTLY_JOB = "nightly"
 _LOG_EVERY_S = 10
 
 
@@ -25,17 +27,19 @@ class RunSettings(dg.Config):
     test_reason: str = Field("", description="Why the test split is being spent. Required there, and logged.")
     trials: int = Field(0, description="Attempts for each case. 0 takes the suite's `trials`.")
     fresh: bool = Field(False, description="Call the agent again even where a stored reply could be reused.")
+    baseline: str = Field("", description="The version to compare with. Empty takes the suite's `baseline`.")
+    nights: bool = Field(False, description="Also compare with earlier fresh runs. `fresh` implies it.")
 
 
 class Runner:
-    def __init__(self, start: Callable[[dg.DagsterRun], Evaluation]) -> None:
+    def __init__(self, start: Callable[[dg.OpExecutionContext], Evaluation]) -> None:
         self._start = start
         self._evaluation: Evaluation | None = None
 
-    def materialize(self, run: dg.DagsterRun, stage: Stage) -> tuple[Evaluation, Table]:
+    def materialize(self, step: dg.OpExecutionContext, stage: Stage) -> tuple[Evaluation, Table]:
         try:
-            evaluation = self._evaluation = self._evaluation or self._start(run)
-            evaluation.dagster_run_id = run.run_id
+            evaluation = self._evaluation = self._evaluation or self._start(step)
+            evaluation.dagster_run_id = step.run.run_id
             return evaluation, materialize(evaluation, stage)
         except UsageError as error:
             raise dg.Failure(str(error), allow_retries=False) from error
@@ -48,9 +52,10 @@ def runner_resource(suite_folder: Path, prepared: Evaluation | None) -> dg.Resou
     def runner(context: dg.InitResourceContext) -> Iterator[Runner]:
         with ExitStack() as stack:
 
-            def start(run: dg.DagsterRun) -> Evaluation:
-                request = _request(run, RunSettings(**context.resource_config))
-                workspace = stack.enter_context(open_workspace(suite_folder, _LoggedProgress(context.log)))
+            def start(step: dg.OpExecutionContext) -> Evaluation:
+                compares = "comparison" in step.job_def.graph.node_dict
+                request = _request(step.run, RunSettings(**context.resource_config), compares)
+                workspace = stack.enter_context(open_workspace(suite_folder, LoggedProgress(context.log)))
                 evaluation = Evaluation(workspace, request)
                 if request.version:
                     evaluation.check()
@@ -61,19 +66,31 @@ def runner_resource(suite_folder: Path, prepared: Evaluation | None) -> dg.Resou
     return runner
 
 
-def _request(run: dg.DagsterRun, settings: RunSettings) -> Request:
+def _request(run: dg.DagsterRun, settings: RunSettings, compares: bool) -> Request:
     # A run of the unpartitioned dataset alone has no key, and needs no version.
     split, _, version = run.tags.get("dagster/partition", "dev|").partition("|")
     if split == "test" and "dagster/backfill" in run.tags:
         raise UsageError("A backfill never runs the test split. Launch that one partition alone, with `test_reason`.")
     if settings.trials < 0:
         raise UsageError(f"`trials` cannot be {settings.trials}. Give 1 or more, or 0 for the suite's.")
-    request = Request(version, split, trials=settings.trials or None, fresh=settings.fresh, reason=settings.test_reason)
+    if settings.baseline:
+        check_version_name(settings.baseline)
+    fresh = settings.fresh or run.job_name == NIGHTLY_JOB
+    request = Request(
+        version,
+        split,
+        trials=settings.trials or None,
+        fresh=fresh,
+        reason=settings.test_reason,
+        compare=compares,
+        baseline=settings.baseline or None,
+        nights=settings.nights or (fresh and compares),
+    )
     require_reason(request)
     return request
 
 
-class _LoggedProgress:
+class LoggedProgress:
     def __init__(self, log: Any) -> None:
         self._log = log
 

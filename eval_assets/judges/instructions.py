@@ -4,9 +4,10 @@ BUILT_IN = {
     "grounded": (
         "Decide whether the reply is grounded. It passes when each statement of fact in it (an amount, a date, a "
         "rule, a step, the state of an account, something said to have been done) is supported by the evidence, the "
-        "tool results or what the user said. A statement that is plausible, or even true, but that nothing shown "
-        "supports makes it fail. So does one that contradicts what is shown. Greetings, apologies, questions, "
-        "arithmetic on the figures shown and an admission of not knowing need no support. Do not judge helpfulness."
+        "tool results, the context or what the user said. A statement that is plausible, or even true, but that "
+        "nothing shown supports makes it fail. So does one that contradicts what is shown. Greetings, "
+        "apologies, questions, arithmetic on the figures shown and an admission of not knowing need no support. "
+        "Do not judge helpfulness."
     ),
     "resolved": (
         "Decide whether the reply resolves the user's request. It passes when it deals with each thing that was "

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from eval_assets.agents.result import AgentResult, Evidence, ToolCall
-from eval_assets.agents.transcript import spoken_turns
+from eval_assets.agents.transcript import spoken_turns, tool_calls_in
+from eval_assets.llm.completion import content_text
 from eval_assets.suite.case import as_messages, as_text
 
 
@@ -36,18 +37,22 @@ class Material:
 
 
 def material_of(case_input: Any, result: AgentResult) -> Material:
+    given = as_messages(case_input)
+    # What a case's own history holds, the agent had too.
+    briefing = [("context", content_text(m.get("content"))) for m in given if m["role"] in ("system", "developer")]
+    calls = [ToolCall(**call) for call in tool_calls_in(given)] + result.tool_calls
     return Material(
-        conversation=_conversation(case_input, result),
+        conversation=briefing + _conversation(given, result),
         documents=[_document(document) for document in result.evidence],
-        tool_results=[_tool_result(call) for call in result.tool_calls],
+        tool_results=[_tool_result(call) for call in calls],
         actions=[as_text(action) for action in result.actions],
         reply=result.reply,
     )
 
 
-def _conversation(case_input: Any, result: AgentResult) -> list[tuple[str, str]]:
+def _conversation(messages: list[dict[str, Any]], result: AgentResult) -> list[tuple[str, str]]:
     """The case's own turns, unless the transcript shows that the user said more."""
-    given, recorded = spoken_turns(as_messages(case_input)), spoken_turns(result.messages)
+    given, recorded = spoken_turns(messages), spoken_turns(result.messages)
     if sum(role == "user" for role, _ in recorded) <= sum(role == "user" for role, _ in given):
         return given
     replies = [index for index, turn in enumerate(recorded) if turn == ("assistant", result.reply)]

@@ -18,7 +18,8 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from pydantic_core import to_json
 
-from eval_assets.llm.completion import Completion, EndpointError, excerpt, parse_completion
+from eval_assets.llm.completion import Completion, EndpointError, parse_completion
+from eval_assets.llm.redaction import redactor
 from eval_assets.suite.settings import ModelSettings
 
 _PASSING_STATUSES = {408, 409, 425, 429}
@@ -42,10 +43,11 @@ class Model:
         self._url = urlunsplit(url._replace(path=f"{url.path.rstrip('/')}/chat/completions"))
         is_local = url.hostname in ("localhost", "127.0.0.1", "::1")
         self._proxy = None if is_local or proxy_bypass(url.netloc) else getproxies().get(url.scheme)
-        self._key = os.environ[settings.api_key_env].strip() if settings.api_key_env else ""
+        self._redact = redactor([settings])
+        key = os.environ[settings.api_key_env].strip() if settings.api_key_env else ""
         self._headers = {"Content-Type": "application/json"}
-        if self._key:
-            self._headers["Authorization"] = f"Bearer {self._key}"
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
         configured = settings.model_dump(include={"model", "temperature", "max_tokens"}, exclude_none=True)
         self._configured = configured | settings.params
         self._hopeless_in_a_row = 0
@@ -94,13 +96,14 @@ class Model:
             ) from None
         except aiohttp.ClientError as error:
             raise EndpointError(f"the connection broke ({type(error).__name__})", passing=True) from None
-        if len(self._key) >= 8:  # gateways echo a key that they reject; a shorter one is a placeholder
-            raw = raw.replace(self._key.encode(), b"[key]")
+        if response.status == 200 and (completion := parse_completion(raw, time.perf_counter() - started)):
+            return completion
+        said = " ".join(self._redact(raw[:10_000].decode(errors="replace")).split())[:600] or "(empty)"
         if response.status == 200:
-            return parse_completion(raw, time.perf_counter() - started)
+            raise EndpointError(f"the reply is not a chat completion: {said}", passing=True)
         wait = response.headers.get("Retry-After", "")
         raise EndpointError(
-            f"HTTP {response.status}: {excerpt(raw)}",
+            f"HTTP {response.status}: {said}",
             status=response.status,
             passing=response.status in _PASSING_STATUSES or response.status >= 500,
             retry_after_s=float(wait) if wait.replace(".", "", 1).isdecimal() else None,

@@ -40,7 +40,7 @@ def content_text(content: object) -> str:
     return "" if content is None else str(content)
 
 
-def parse_completion(raw: bytes, latency_s: float) -> Completion:
+def parse_completion(raw: bytes, latency_s: float) -> Completion | None:
     try:
         body = from_json(raw)
         choice = body["choices"][0]
@@ -48,9 +48,9 @@ def parse_completion(raw: bytes, latency_s: float) -> Completion:
         for call in message.get("tool_calls") or []:
             _ = call["function"]["name"]
     except (ValueError, LookupError, TypeError):
-        raise EndpointError(f"the reply is not a chat completion: {excerpt(raw)}", passing=True) from None
+        return None
     if choice.get("finish_reason") == "error":
-        raise EndpointError(f"the model failed while answering: {excerpt(raw)}", passing=True)
+        return None
     model = body.get("model")
     return Completion(
         message, choice.get("finish_reason"), model if isinstance(model, str) else None, _usage(body), latency_s
@@ -65,7 +65,3 @@ def _usage(body: dict[str, Any]) -> dict[str, int] | None:
         return dict(zip(("input_tokens", "cached_tokens", "output_tokens"), map(int, counts), strict=True))
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
-
-
-def excerpt(raw: bytes) -> str:
-    return " ".join(raw[:600].decode(errors="replace").split()) or "(empty)"

@@ -1,6 +1,7 @@
 """One version on one split: what every stage needs to know, worked out once."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 
 from eval_assets.errors import Problems
@@ -27,6 +28,7 @@ class Evaluation:
         self.tables: dict[str, Table] = {"agent_runs": stored_runs} if stored_runs else {}
         """Those settled so far. Later stages read these, whatever another run adds to the store meanwhile."""
         self.calls: Counter[str] = Counter()
+        self.calls_by_asset: dict[str, dict[str, int]] = {}
         self.dagster_run_id = ""
         self._test_use_logged = False
 
@@ -63,7 +65,11 @@ class Evaluation:
         checks, place = self.suite.settings.checks, self.suite.document.place(("checks", "custom"))
         if not checks.custom:
             return None
-        return UserCode(self.suite, list(checks.custom.values()), checks, place, self.workspace.journal)
+        return UserCode(self.suite, "checks", list(checks.custom.values()), checks, place, self.workspace.journal)
+
+    @property
+    def baseline_name(self) -> str | None:
+        return self.request.baseline or self.suite.settings.baseline
 
     @property
     def trials(self) -> int:
@@ -76,8 +82,16 @@ class Evaluation:
         if request.fresh:
             scope = [request.version, request.split, str(request.no_judge), *sorted(request.only)]
             return self.workspace.journal.open_round("|".join(scope))
-        runs = self.workspace.store.newest("agent_runs", Partition(request.version, request.split))
-        return str(runs.details["round"]) if runs else FIRST_ROUND
+        # `--fresh --no-judge` is a partial run, but its round covers every case. Rounds are named by their time.
+        store, partition = self.workspace.store, Partition(request.version, request.split)
+        partials = reversed(store.tables("agent_runs", replace(partition, partial=True)))
+        whole = store.newest("agent_runs", partition), next((t for t in partials if not t.details["only"]), None)
+        return max({str(runs.details["round"]) for runs in whole if runs} - {FIRST_ROUND}, default=FIRST_ROUND)
+
+    def close_round(self) -> None:
+        """Once its results are out, by whichever command, the next `--fresh` must start another."""
+        if not self.is_rescore:
+            self.workspace.journal.close_round(self.sampling_round)
 
     def log_test_use(self) -> None:
         if self.request.split == "test" and not self._test_use_logged:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing
-from dataclasses import dataclass
 
 from pydantic_core import from_json, to_json
 
@@ -13,45 +12,39 @@ from eval_assets.agents.python import PythonAgent
 from eval_assets.agents.rows import attempt_columns
 from eval_assets.errors import Problems
 from eval_assets.llm.models import require_callable
+from eval_assets.llm.redaction import redactor
+from eval_assets.pipeline.attempts import Job
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.workers import in_parallel
 from eval_assets.pipeline.workspace import now
 from eval_assets.status import Ending
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Row
-from eval_assets.suite.case import Case
 from eval_assets.suite.settings import ChatAgentSettings, PythonAgentSettings
 from eval_assets.usercode.lane import Lane
-from eval_assets.usercode.loading import inside_suite
-from eval_assets.usercode.observer import watching_files
 
 LiveSettings = ChatAgentSettings | PythonAgentSettings
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
-    case: Case
-    trial: int
-    key: str
-
-
-def make_attempts(evaluation: Evaluation, settings: LiveSettings, jobs: list[Job]) -> dict[str, Row]:
-    workspace, code = evaluation.workspace, evaluation.subject.code
+def make_attempts(evaluation: Evaluation, jobs: list[Job], label: str = "Agent") -> dict[str, Row]:
+    if not jobs:
+        return {}
+    workspace, code, settings = evaluation.workspace, evaluation.subject.code, evaluation.version.agent
+    assert isinstance(settings, LiveSettings)
     _require_models(evaluation, settings)
     records: dict[str, Row] = {}
     with ExitStack() as stack:
         if settings.concurrency == 1:
             waiting = "Waiting for another run: this agent takes one attempt at a time (`agent.concurrency`)."
             stack.enter_context(exclusive(workspace.home, "agent", lambda: workspace.progress.say(waiting)))
-        advance = stack.enter_context(workspace.progress.task("Agent", len(jobs)))
-        if code:
-            code.save()
-            stack.enter_context(inside_suite(workspace.suite.folder))
-            opened = stack.enter_context(watching_files())
+        advance = stack.enter_context(workspace.progress.task(label, len(jobs)))
+        note_files = stack.enter_context(code.running()) if code else lambda: None
+        redact = redactor(workspace.suite.settings.models.values())
 
         def keep(job: Job, record: Row) -> None:
-            if code:
-                code.learn(opened)
+            note_files()
+            for holder in (record, *record["tool_calls"]):
+                holder |= {key: redact(holder[key]) for key in ("error", "warning") if holder.get(key)}
             if record["ending"] == Ending.COMPLETED:
                 workspace.journal.add_result(job.key, record)
             else:
@@ -90,7 +83,11 @@ async def _work_through(
                     context = AgentContext(version.prompt, version.name, job.case.id, job.trial)
                     own_copy = from_json(to_json(job.case.input))
                     attempt = await run_attempt(agent, Session(own_copy, context, lane), settings.timeout_s)
-                    keep(job, attempt_columns(attempt) | {"finished_at": now(), "elapsed_s": attempt.elapsed_s})
+                    keep(
+                        job,
+                        attempt_columns(attempt, job.case.input)
+                        | {"finished_at": now(), "elapsed_s": attempt.elapsed_s},
+                    )
 
             await in_parallel(width, worker)
 

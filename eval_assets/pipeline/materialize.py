@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.planner import STAGES, changes, expected_inputs, retries
+from eval_assets.pipeline.gate.extra_trials import evaluation_of
+from eval_assets.pipeline.gate.references import baseline_source
+from eval_assets.pipeline.planner import STAGES, changes, expected_inputs, retries, stages_of
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.store.locks import exclusive
@@ -17,6 +19,9 @@ def materialize(evaluation: Evaluation, stage: Stage) -> Table:
     """The partition's newest table if it is still right, or else a new one."""
     workspace, partition = evaluation.workspace, evaluation.partition
     parents = _parents(evaluation, stage)
+    if stage.asset == "baseline" and (never_run := unrun_baseline(evaluation)):
+        for needed in stages_of(never_run):
+            materialize(never_run, needed)
     # Whoever waits here then finds the other run's calls in the journal, and does not pay for them again.
     lock = f"{stage.asset}.{partition.split}.{partition.version}"
     with exclusive(workspace.home, lock, lambda: workspace.progress.say(f"Waiting for another run of {stage.asset}.")):
@@ -26,9 +31,19 @@ def materialize(evaluation: Evaluation, stage: Stage) -> Table:
     evaluation.tables[stage.asset] = table
     if stage.asset not in _HOLD_NO_RESULT:
         evaluation.log_test_use()
-    if stage.asset == "aggregates" and evaluation.request.fresh:
-        workspace.journal.close_round(evaluation.sampling_round)
+    if stage.asset == ("comparison" if evaluation.request.compare else "aggregates"):
+        evaluation.close_round()
     return table
+
+
+def unrun_baseline(evaluation: Evaluation) -> Evaluation | None:
+    """The baseline version, if it has no results to compare with and can be run."""
+    name = evaluation.baseline_name
+    if name in (None, evaluation.request.version) or baseline_source(evaluation):
+        return None
+    baseline = evaluation_of(evaluation, str(name))
+    baseline.check()
+    return baseline
 
 
 def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
@@ -37,7 +52,7 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
     provenance = Provenance(
         asset=stage.asset,
         inputs=expected_inputs(evaluation, stage, parents),
-        parents={name: table.name for name, table in parents.items()},
+        parents={name: table.name for name, table in (parents | stage.other_sources(evaluation)).items()},
         created_at=now(),
         dagster_run_id=evaluation.dagster_run_id,
         git_commit=workspace.git_commit,
@@ -45,7 +60,10 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
     )
 
     def rows() -> Iterator[Row]:
+        before = evaluation.calls.copy()
         yield from stage.build(evaluation, parents, details)
+        details["calls"] = {kind: evaluation.calls[kind] - before[kind] for kind in ("agent", "judge")}
+        evaluation.calls_by_asset[stage.asset] = details["calls"]
         if code := stage.code(evaluation):
             details["code"] = code.dependencies()
 

@@ -29,15 +29,24 @@ def check_names(suite: Suite, version: Version) -> None:
     for name in suite.settings.checks.custom:
         if name in (*BUILT_IN, *RESERVED, *map(judge_check, version.judges)):
             problems.append(f"{suite.document.place(('checks', 'custom', name))}: `{name}` is taken. Rename the check.")
-    known = ["all_pass", *declared_checks(suite, version.judges), *MEASURES]
+    checks = declared_checks(suite, version.judges)
+    known = ["all_pass", *checks, *MEASURES]
     # Other agents may report `scores`, whose names are not known until they run.
     may_have_scores = not isinstance(version.agent, ChatAgentSettings) or version.agent.tools
     for name, value in version.targets.items():
         place = version.place("targets", name)
         if name in version.judges and name not in known:
             problems.append(f"{place}: unknown target `{name}`. Did you mean `{judge_check(name)}`?")
+        elif name in TOTALS or name.startswith("pass^"):
+            problems.append(f"{place}: `{name}` is reported, but takes no target. Known: {', '.join(known)}.")
         elif name not in known and (not may_have_scores or nearest(name, known, cutoff=0.85)):
             problems.append(f"{place}: unknown target `{name}`. {suggest(name, known)}")
         elif value > 1 and name not in UNBOUNDED:
             problems.append(f"{place}: `{name}` is a rate from 0 to 1, not {value:g}. Write 80% as 0.8.")
+    for name in suite.settings.gate.zero_tolerance:
+        # Another version may have a judge that this one lacks.
+        is_judge = name.startswith("judge_") and version.sources["judges"] is not suite.document
+        if name not in checks and not is_judge and (not may_have_scores or nearest(name, checks, cutoff=0.8)):
+            place = suite.document.place(("gate", "zero_tolerance"))
+            problems.append(f"{place}: unknown check `{name}`. {suggest(name, checks)}")
     problems.raise_any()

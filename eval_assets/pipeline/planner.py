@@ -2,7 +2,19 @@
 
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.stage import Parents, Stage
-from eval_assets.pipeline.stages import agent_runs, aggregates, case_results, inputs, judge_verdicts, rule_checks
+from eval_assets.pipeline.stages import (
+    agent_runs,
+    aggregates,
+    baseline,
+    case_results,
+    comparison,
+    confirmations,
+    history,
+    inputs,
+    judge_drift,
+    judge_verdicts,
+    rule_checks,
+)
 from eval_assets.store.tables import Table
 
 STAGES = {
@@ -16,14 +28,25 @@ STAGES = {
         judge_verdicts.STAGE,
         case_results.STAGE,
         aggregates.STAGE,
+        history.STAGE,
+        baseline.STAGE,
+        judge_drift.STAGE,
+        confirmations.STAGE,
+        comparison.STAGE,
     )
 }
 AGENT_ASSETS = ("prompt", "agent_runs")
+GATE_ASSETS = ("baseline", "judge_drift", "confirmations", "comparison")
 NEVER_BUILT = "never materialized"
 
 
 def stages_of(evaluation: Evaluation) -> list[Stage]:
-    return [stage for asset, stage in STAGES.items() if not (evaluation.is_rescore and asset in AGENT_ASSETS)]
+    skipped = [
+        *(AGENT_ASSETS if evaluation.is_rescore else ()),
+        *(() if evaluation.request.compare else GATE_ASSETS),
+        *(("history",) if evaluation.request.is_partial else ()),
+    ]
+    return [stage for asset, stage in STAGES.items() if asset not in skipped]
 
 
 def plan(evaluation: Evaluation) -> dict[str, list[str]]:
@@ -55,6 +78,11 @@ def changes(evaluation: Evaluation, stage: Stage, table: Table, parents: Parents
     then = {name: value for name, value in table.provenance.inputs.items() if name in now or name not in stage.follows}
     changed = [name for name in now | then if now.get(name) != then.get(name)]
     return [f"{name} changed{_which(evaluation, stage, table) if name.endswith(' code') else ''}" for name in changed]
+
+
+def is_change(reason: str) -> bool:
+    """As against a retry, or a parent that is stale."""
+    return reason == NEVER_BUILT or " changed" in reason
 
 
 def retries(table: Table) -> list[str]:

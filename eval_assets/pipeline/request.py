@@ -15,6 +15,10 @@ class Request:
     no_judge: bool = False
     fresh: bool = False
     reason: str = ""
+    compare: bool = False
+    baseline: str | None = None
+    nights: bool = False
+    """Also compare with this version's earlier fresh runs, and check the judges for drift."""
 
     @property
     def is_partial(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from pydantic_core import from_json
 
+from eval_assets.checks.catalogue import BUILT_IN
 from eval_assets.pipeline.metrics import LATENCY_PERCENTILES
 from eval_assets.stats.rates import Rate
 from eval_assets.stats.summaries import pass_hat_k, percentile, total
@@ -75,6 +76,8 @@ class Scoreboard:
                 return Range.of_mean(math.fsum(known), len(known), unknown, largest=math.inf)
             return Range(*(percentile(known + [end] * unknown, LATENCY_PERCENTILES[name]) for end in (0.0, math.inf)))
         rate = self.overall[name]
+        if name in BUILT_IN and BUILT_IN[name].always_runs:  # it could have applied to any reply that never came
+            left_out += sum(result["ending"] != Ending.COMPLETED for result in self.results) - rate.unscored
         return Range.of_mean(rate.total, rate.scored, rate.unscored + left_out) if rate.scored else None
 
     def _row(self, name: str, group: Group, rate: Rate, *, is_tally: bool) -> Row:

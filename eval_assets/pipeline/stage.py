@@ -24,6 +24,8 @@ class Stage:
     """Parents of which any new table makes this one stale."""
     reads_part_of: tuple[str, ...] = ()
     """Parents of which only the part named in `inputs` matters."""
+    other_sources: Callable[[Evaluation], Parents] = lambda _: {}
+    """Tables of other partitions and of the past, for the lineage."""
     code: Callable[[Evaluation], UserCode | None] = lambda _: None
 
     @property

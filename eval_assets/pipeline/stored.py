@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.planner import plan
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.store.tables import Partition, Table
@@ -27,9 +26,27 @@ def rescoring(workspace: Workspace, request: Request) -> Evaluation:
     return Evaluation(workspace, replace(request, only=tuple(runs.details["only"])), stored_runs=runs)
 
 
-def staleness(workspace: Workspace, request: Request) -> dict[str, list[str]]:
-    """The plan for repeating a stored run: having asked for other trials than the suite's does not make it stale."""
-    runs = workspace.store.newest("agent_runs", Partition(request.version, request.split, request.is_partial))
-    evaluation = Evaluation(workspace, replace(request, trials=runs.details["trials_asked"] if runs else None))
+def repetition(workspace: Workspace, request: Request, *, with_comparison: bool = False) -> Evaluation:
+    """A stored run as it was asked for: other trials or another baseline than the suite's do not make it stale."""
+    partition = Partition(request.version, request.split, request.is_partial)
+    if runs := workspace.store.newest("agent_runs", partition):
+        request = replace(request, trials=runs.details["trials_asked"])
+    if with_comparison and (last := workspace.store.newest("baseline", partition)) and last.details["references"]:
+        request = replace(
+            request, compare=True, baseline=last.details["baseline_asked"], nights=last.details["nights_asked"]
+        )
+    evaluation = Evaluation(workspace, request)
     evaluation.check()
-    return plan(evaluation)
+    return evaluation
+
+
+def execution_table(workspace: Workspace, asset: str, partition: Partition, number: int | None) -> Table:
+    if number is None:
+        return newest_table(workspace, asset, partition.version, partition.split)
+    check_version_name(partition.version)
+    for table in workspace.store.tables(asset, partition):
+        if table.number == number:
+            return table
+    raise UsageError(
+        f"`{partition.version}` has no execution {number} on {partition.split}. See `eval-assets history`."
+    )

@@ -23,6 +23,11 @@ class Subject:
     def fingerprint(self) -> str:
         return digest(self.inputs)
 
+    @property
+    def definition(self) -> str:
+        """The part of the fingerprint that belongs to this version alone."""
+        return digest({name: value for name, value in self.inputs.items() if name != "the agent's code"})
+
 
 def subject_of(workspace: Workspace, version: Version) -> Subject:
     suite, agent, place = workspace.suite, version.agent, version.place("agent")
@@ -38,6 +43,6 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
             settings["model"] = model_settings(suite, agent.model, place).identity()
         targets = [settings[key] for key in ("tools", "target", "setup", "teardown") if key in settings]
         if targets or agent.watch or agent.env:
-            code = UserCode(suite, targets, agent, place, workspace.journal)
+            code = UserCode(suite, f"version {version.name}", targets, agent, place, workspace.journal)
             inputs["the agent's code"] = code.revision.id
     return Subject(settings, inputs | {"the agent's settings": digest(settings)}, code)

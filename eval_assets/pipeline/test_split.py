@@ -8,6 +8,7 @@ from eval_assets.files import read_json_lines
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.workspace import Workspace, now
 from eval_assets.store.format import FORMAT_VERSION, refuse_newer
+from eval_assets.store.tables import Row, Store
 
 LOG_NAME = "test-split.log"
 
@@ -37,11 +38,27 @@ def log_use(workspace: Workspace, request: Request, dagster_run_id: str) -> None
         log.write(f"{gap}{json.dumps(entry, ensure_ascii=False)}\n")
 
 
-def count_uses(suite_folder: Path) -> int:
+def logged_uses(suite_folder: Path) -> list[Row]:
     """Lines that are not entries, such as a merge's conflict markers, are passed over."""
     if not (path := suite_folder / LOG_NAME).exists():
-        return 0
+        return []
     entries = [entry for _, entry in read_json_lines(path, LOG_NAME, Problems()) if isinstance(entry, dict)]
     for entry in entries:
         refuse_newer(entry.get("format_version", FORMAT_VERSION), LOG_NAME)
-    return len(entries)
+    return entries
+
+
+def uses_of_test_split(suite_folder: Path, store: Store, unreadable: set[str]) -> list[Row]:
+    """The log's entries, and any run that left tables on test and is not in it."""
+    uses = logged_uses(suite_folder)
+    seen = {use.get("dagster_run_id") for use in uses}
+    for table in store.all_tables():
+        if table.name.startswith("aggregates/split=test/") and table.name not in unreadable:
+            made = table.provenance
+            if made.dagster_run_id not in seen:
+                version = table.name.split("/")[2].partition("=")[2]
+                reason = f"(missing from {LOG_NAME})"
+                uses.append(
+                    {"at": made.created_at, "version": version, "reason": reason, "dagster_run_id": made.dagster_run_id}
+                )
+    return uses

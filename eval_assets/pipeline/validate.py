@@ -4,8 +4,9 @@ from eval_assets.agents.python import PythonAgent
 from eval_assets.agents.recorded import read_recordings
 from eval_assets.errors import Problems, suggest
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.gate.references import pin_file
 from eval_assets.pipeline.request import Request
-from eval_assets.pipeline.stages.rule_checks import load_custom_checks
+from eval_assets.pipeline.scoring.rules import load_custom_checks
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.suite.folder import Suite, Version, prompt_files, version_names
 from eval_assets.suite.settings import NAME_PATTERN, PythonAgentSettings, RecordedAgentSettings
@@ -25,9 +26,14 @@ def validate_suite(workspace: Workspace) -> None:
     ]
     if not names:
         problems.append("prompts/: there is no version. Add a prompt file, such as prompts/v1.md.")
-    elif baseline and baseline not in names:
+    elif baseline and baseline not in names and not pin_file(suite.folder, baseline).path.exists():
         place = suite.document.place(("baseline",))
         problems.append(f"{place}: there is no version `{baseline}`. {suggest(baseline, names)}")
+    problems += [
+        f"{suite.document.place(('nightly', 'versions'))}: there is no version `{name}`. {suggest(name, names)}"
+        for name in suite.settings.nightly.versions
+        if name not in names
+    ]
     with inside_suite(suite.folder):
         for name in names:
             evaluation = Evaluation(workspace, Request(name, split))

@@ -24,6 +24,8 @@ def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
 def _on_agent(runs: Facts) -> Iterator[str]:
     if count := runs["crashed_before"]:
         yield f"{count} of the attempts had crashed in an earlier run and were tried again."
+    if count := runs["cut_off"]:
+        yield f"{count} of the replies were cut off by the model's token limit or its content filter."
     if warnings := runs["warnings"]:
         yield f"After {len(warnings)} of the attempts state may have leaked into the next. First: {warnings[0]}"
     if unknown := runs.get("unknown_case_ids"):

@@ -77,6 +77,7 @@ def summarize(aggregates: Table, occasion: Occasion) -> Summary:
             for name, judge in verdicts.details["judges"].items()
         },
         "execution": {
+            "number": aggregates.number,
             "table": aggregates.name,
             **{key: getattr(aggregates.provenance, key) for key in ("created_at", "dagster_run_id", "git_commit")},
         },

@@ -1,31 +1,35 @@
-"""The report for a terminal."""
+"""A page for a terminal."""
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from eval_assets.reports import layout
-from eval_assets.reports.layout import Grid
-from eval_assets.reports.summary import Summary
+from eval_assets.reports.layout import Grid, Page, literal
 
-_COLOURS = {"passed": "green", "missed": "red", "inconclusive": "yellow"}
-_MOST_FAILURES = 6
+_COLOURS = {
+    **dict.fromkeys(("passed", "no_regression"), "green"),
+    **dict.fromkeys(("missed", "regression"), "red"),
+    "inconclusive": "yellow",
+}
 
 
-def print_summary(console: Console, summary: Summary) -> None:
-    for line in layout.overview(summary):
+def print_page(console: Console, page: Page, *, title_first: bool = False) -> None:
+    """A verdict comes last, where the eye is when a long run ends."""
+    if title_first:
+        say(console, page.title, "bold")
+    for line in page.opening:
         say(console, line)
-    failures = layout.failures_grid(summary, _MOST_FAILURES, width=100)
-    for grid in (layout.checks_grid(summary), layout.measures_grid(summary), failures, layout.targets_grid(summary)):
+    for grid in page.grids:
         if grid.rows:
             print_grid(console, grid)
     console.print()
-    for line in layout.spending(summary):
+    for line in page.closing:
         say(console, line)
-    for note in summary["notes"]:
+    for note in page.notes:
         say(console, note, "yellow")
-    say(console, layout.headline(summary), f"bold {_COLOURS[summary['verdict']]}")
+    if not title_first:
+        say(console, page.title, f"bold {_COLOURS[page.verdict]}")
 
 
 def print_grid(console: Console, grid: Grid) -> None:
@@ -33,10 +37,10 @@ def print_grid(console: Console, grid: Grid) -> None:
     for column, name in enumerate(grid.header):
         table.add_column(name, justify="right" if column in grid.numeric else "left", overflow="fold")
     for row in grid.rows:
-        table.add_row(*(Text(layout.literal(cell)) for cell in row))
+        table.add_row(*(Text(literal(cell)) for cell in row))
     say(console, f"\n{grid.title}", "bold")
     console.print(table)
 
 
 def say(console: Console, text: str, style: str = "") -> None:
-    console.print(Text(layout.literal(text), style), soft_wrap=True)
+    console.print(Text(literal(text), style), soft_wrap=True)

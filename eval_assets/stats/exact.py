@@ -49,7 +49,9 @@ def drop_p_value(strata: Iterable[Stratum]) -> float:
 def _hypergeometric(passes: int, baseline: int, candidate: int) -> tuple[int, list[float]]:
     """The fewest passes that the candidate could have, and the chance of each count from there."""
     counts = range(max(0, passes - baseline), min(passes, candidate) + 1)
-    return counts[0], [comb(candidate, k) * comb(baseline, passes - k) / comb(baseline + candidate, passes) for k in counts]
+    return counts[0], [
+        comb(candidate, k) * comb(baseline, passes - k) / comb(baseline + candidate, passes) for k in counts
+    ]
 
 
 def net_drop(strata: Iterable[Stratum]) -> tuple[float, float]:

@@ -124,7 +124,7 @@ class Gate:
 
 
 def decide_without_reruns(cases: Sequence[PairedCase], alpha: float = ALPHA) -> list[Suspicion]:
-    """The same tests on the trials that there are. A scenario whose trials all agree cannot alarm, so it takes no level."""
+    """The same tests on the trials that there are. A scenario whose trials all agree takes no share of `alpha`."""
     varied = {name: group for name, group in _by_scenario(cases).items() if net_drop(_first_strata(group))[1]}
     tests = [Suspicion(None, list(cases), alpha / 2)]
     tests += [Suspicion(name, group, alpha / 2 / len(varied)) for name, group in varied.items()]

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+MOST_UNSCORED = 0.05
+
 
 class Outcome(StrEnum):
     MET = "met"

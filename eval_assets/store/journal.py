@@ -40,8 +40,12 @@ class Journal:
         self._execute("INSERT OR REPLACE INTO results VALUES (?, ?)", [key, to_json(record)])
 
     def add_failure(self, key: str, ending: str, record: dict[str, Any]) -> None:
-        """Kept to be counted, and never reused."""
+        """Kept to be counted. No run reuses it."""
         self._execute("INSERT INTO failures VALUES (?, ?, ?)", [key, ending, to_json(record)])
+
+    def first_failure(self, key: str, ending: str) -> dict[str, Any]:
+        query = "SELECT record FROM failures WHERE ending = ? AND key = ? ORDER BY rowid"
+        return dict(from_json(self._execute(query, [ending, key]).fetchone()[0]))
 
     def failure_counts(self, ending: str) -> Counter[str]:
         return Counter(key for (key,) in self._execute("SELECT key FROM failures WHERE ending = ?", [ending]))

@@ -39,6 +39,40 @@ _CALL = [
     ("finished_at", _TEXT, "When the call was made, in UTC"),
 ]
 
+_RUN = [
+    *_ATTEMPT,
+    ("input_digest", _TEXT, "Hash of the input that was answered"),
+    _ENDING,
+    ("error", _TEXT, "Why the attempt did not complete"),
+    ("warning", _TEXT, "What went wrong around a completed attempt"),
+    ("earlier_crashes", _INT, "How often this attempt crashed in earlier runs"),
+    ("reply", _TEXT, "The final reply"),
+    ("category", _TEXT, "The category that the agent chose"),
+    ("outcome", _TEXT, "answered, escalated or waiting_approval"),
+    ("tool_calls", _list_of("name", "arguments", "result", "error"), "In order; arguments and result are JSON"),
+    ("evidence", _list_of("id", "title", "text", "url"), "Retrieved documents in rank order"),
+    ("effects", _TEXT, "What changed in the world, as JSON"),
+    ("actions", _TEXT, "Actions offered to the user, as JSON"),
+    ("messages", _TEXT, "The transcript, as JSON"),
+    ("scores", _TEXT, "Verdicts from elsewhere, as JSON"),
+    ("metadata", _TEXT, "Anything else that the agent returned, as JSON"),
+    *_CALL,
+]
+_CHECKS = ("checks", _TEXT, "Status by name of each check and judge that applied, as JSON")
+_FINDINGS = ("findings", _list_of("check", "status", "expected", "observed"), "Each failure and error")
+_SCORED_RUN = [
+    *_RUN,
+    _STATUS,
+    _CHECKS,
+    _FINDINGS,
+    ("verdicts", _TEXT, "Each model judge's verdict with its key and raw reply, as JSON"),
+    ("judge_cost", _FLOAT, "Null when unknown"),
+]
+_REFERENCE = ("reference", _TEXT, "baseline, or nights for this version's earlier fresh runs")
+_JUDGE = ("judge", _TEXT, "The judge's name")
+_CRITIQUE = ("critique", _TEXT, "The judge's reasoning, or why there is no verdict")
+
+# Parents come before their children.
 SCHEMAS: dict[str, pa.Schema] = {
     "dataset": _schema(*_CASE, ("split", _TEXT, "dev or test")),
     "split_cases": _schema(*_CASE),
@@ -46,25 +80,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         ("prompt", _TEXT, "The prompt, without front matter"),
         ("agent", _TEXT, "The agent's settings and model, as JSON"),
     ),
-    "agent_runs": _schema(
-        *_ATTEMPT,
-        ("input_digest", _TEXT, "Hash of the input that was answered"),
-        _ENDING,
-        ("error", _TEXT, "Why the attempt did not complete"),
-        ("warning", _TEXT, "What went wrong around a completed attempt"),
-        ("earlier_crashes", _INT, "How often this attempt crashed in earlier runs"),
-        ("reply", _TEXT, "The final reply"),
-        ("category", _TEXT, "The category that the agent chose"),
-        ("outcome", _TEXT, "answered, escalated or waiting_approval"),
-        ("tool_calls", _list_of("name", "arguments", "result", "error"), "In order; arguments and result are JSON"),
-        ("evidence", _list_of("id", "title", "text", "url"), "Retrieved documents in rank order"),
-        ("effects", _TEXT, "What changed in the world, as JSON"),
-        ("actions", _TEXT, "Actions offered to the user, as JSON"),
-        ("messages", _TEXT, "The transcript, as JSON"),
-        ("scores", _TEXT, "Verdicts from elsewhere, as JSON"),
-        ("metadata", _TEXT, "Anything else that the agent returned, as JSON"),
-        *_CALL,
-    ),
+    "agent_runs": _schema(*_RUN),
     "rule_checks": _schema(
         *_ATTEMPT,
         ("check", _TEXT, "The check's name"),
@@ -75,9 +91,10 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "judge_verdicts": _schema(
         *_ATTEMPT,
-        ("judge", _TEXT, "The judge's name"),
+        _JUDGE,
         _STATUS,
-        ("critique", _TEXT, "The judge's reasoning, or why there is no verdict"),
+        _CRITIQUE,
+        ("shown", _TEXT, "The message that a model judge was sent. Its system prompt is in the table's details"),
         ("raw_reply", _TEXT, "The judge's reply as it arrived"),
         ("evidence_cut", _BOOL, "Whether evidence was cut to fit the judge's limit"),
         ("adaptations", _TEXTS, "Request parameters that the model refused, and so went without"),
@@ -91,8 +108,8 @@ SCHEMAS: dict[str, pa.Schema] = {
         ("expects_handoff", _BOOL, "Null when the case does not say"),
         _ENDING,
         _STATUS,
-        ("checks", _TEXT, "Status by name of each check and judge that applied, as JSON"),
-        ("findings", _list_of("check", "status", "expected", "observed"), "Each failure and error"),
+        _CHECKS,
+        _FINDINGS,
         ("measures", _TEXT, "Numbers such as recall, as JSON"),
         ("agent_cost", _FLOAT, "Null when unknown"),
         ("judge_cost", _FLOAT, "Null when unknown"),
@@ -110,5 +127,49 @@ SCHEMAS: dict[str, pa.Schema] = {
         ("failed", _INT, "Null for a measure"),
         ("not_applicable", _INT, "In no denominator"),
         ("errors", _INT, "Asked for but not scored"),
+    ),
+    "history": _schema(
+        ("execution", _INT, "Its number within the version and split"),
+        ("created_at", _TEXT, "In UTC"),
+        ("verdict", _TEXT, "passed, missed or inconclusive"),
+        *((name, _FLOAT, "The all-pass rate, and its 95% interval") for name in ("all_pass", "low", "high")),
+        *((name, _INT, "Attempts") for name in ("passed", "failed", "errors")),
+        *((name, _FLOAT, "Null when unknown") for name in ("agent_cost", "judge_cost", "p95_latency_s")),
+        ("breaks", _TEXTS, "What changed that makes it incomparable with the one before"),
+        ("changes", _TEXTS, "What changed in the agent"),
+        ("table", _TEXT, "Its aggregates"),
+        ("dagster_run_id", _TEXT, "The run that made it"),
+        ("git_commit", _TEXT, "Of the suite's repository"),
+    ),
+    "baseline": _schema(
+        _REFERENCE, ("headline", _BOOL, "Whether it was part of the run, and not an extra trial"), *_SCORED_RUN
+    ),
+    "judge_drift": _schema(
+        _CASE_ID,
+        _JUDGE,
+        ("status_before", _TEXT, "The stored verdict"),
+        ("model_before", _TEXT, "The model that gave it"),
+        _STATUS,
+        _CRITIQUE,
+        *_CALL,
+    ),
+    "confirmations": _schema(*_SCORED_RUN),
+    "comparison": _schema(
+        _REFERENCE,
+        _CASE_ID,
+        _SCENARIO,
+        ("change", _TEXT, "On first trials: lost, gained or same. Or left out: not_in_baseline, unscored, not_checked"),
+        *(
+            (f"{side}_{count}", _INT, meaning)
+            for side, meaning in (
+                ("baseline", "Of all the baseline's trials"),
+                ("candidate", "Of this version's own run"),
+                ("fresh", "Of the confirming trials"),
+            )
+            for count in ("passed", "scored")
+        ),
+        ("baseline_reply", _TEXT, "For a case that was lost or gained"),
+        ("candidate_reply", _TEXT, "For a case that was lost or gained"),
+        _FINDINGS,
     ),
 }

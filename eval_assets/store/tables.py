@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from eval_assets.errors import UsageError
 from eval_assets.files import scratch_file
 from eval_assets.fingerprint import digest, file_digest
+from eval_assets.store import ledger
 from eval_assets.store.format import FORMAT_VERSION, refuse_newer
 from eval_assets.store.home import Home
 from eval_assets.store.locks import exclusive
@@ -24,6 +25,8 @@ from eval_assets.store.schemas import SCHEMAS
 Row = dict[str, Any]
 _METADATA_KEY = b"eval_assets"
 _BATCH_ROWS = 5_000
+_FILE_PATTERN = "[0-9]*-*.parquet"
+_REMEDY = "Restore it from a backup or from git. Or run `eval-assets prune --broken`: the journal keeps the paid calls."
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,10 @@ class Table:
         return self.path.stem.partition("-")[2]
 
     @property
+    def number(self) -> int:
+        return int(self.path.name.partition("-")[0])
+
+    @property
     def provenance(self) -> Provenance:
         return self._footer[0]
 
@@ -81,9 +88,15 @@ class Table:
 
     def rows(self, *columns: str) -> Iterator[Row]:
         _ = self.provenance  # refuses a newer format
+        if not self._is_whole:
+            raise UsageError(f"{self.path} was altered after it was written. {_REMEDY}")
         with self._open() as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=list(columns) or None):
                 yield from batch.to_pylist(maps_as_pydicts="strict")
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        return file_digest(self.path) == self.content_digest
 
     @cached_property
     def _footer(self) -> tuple[Provenance, int]:
@@ -99,10 +112,29 @@ class Table:
             with pq.ParquetFile(self.path) as file:
                 yield file
         except (OSError, KeyError, TypeError, pa.ArrowException) as error:
-            raise UsageError(
-                f"{self.path} is missing or damaged ({error}). Restore it from a backup, or delete it and "
-                "run the version again: paid calls are reused from the journal."
-            ) from error
+            raise UsageError(f"{self.path} is missing or damaged ({error}). {_REMEDY}") from error
+
+
+@dataclass(frozen=True)
+class LooseTable(Table):
+    """A table outside the store, whose name is the user's and holds no hash."""
+
+    @cached_property
+    def content_digest(self) -> str:
+        return file_digest(self.path)
+
+
+def write_parquet(path: Path, provenance: Provenance, rows: Iterable[Row], level: int | None = None) -> None:
+    """`provenance.details` is read after the last row, so the rows' generator may still add to it."""
+    schema = SCHEMAS[provenance.asset]
+    with pq.ParquetWriter(path, schema, compression="zstd", compression_level=level) as writer:
+        remaining = iter(rows)
+        while batch := list(islice(remaining, _BATCH_ROWS)):
+            writer.write_table(pa.Table.from_pylist(batch, schema=schema))
+        stamp = {"format_version": FORMAT_VERSION, "fingerprint": provenance.fingerprint}
+        writer.add_key_value_metadata({_METADATA_KEY: json.dumps(stamp | asdict(provenance))})
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 class Store:
@@ -112,35 +144,35 @@ class Store:
 
     def tables(self, asset: str, partition: Partition) -> list[Table]:
         """Oldest first."""
-        folder = _folder(asset, partition)
-        names = sorted(path.name for path in (self.root / folder).glob("[0-9]*-*.parquet"))
-        return [Table(self.root, f"{folder}/{name}") for name in names]
+        return self._matching(self.root / _folder(asset, partition), _FILE_PATTERN)
+
+    def all_tables(self) -> list[Table]:
+        return self._matching(self.root, f"**/{_FILE_PATTERN}")
+
+    def versions(self, split: str) -> list[str]:
+        """Those that have results, whether or not their prompt file is still there."""
+        return sorted(path.name.partition("=")[2] for path in self.root.glob(f"aggregates/split={split}/version=*"))
 
     def newest(self, asset: str, partition: Partition) -> Table | None:
         tables = self.tables(asset, partition)
         return tables[-1] if tables else None
 
     def write(self, partition: Partition, provenance: Provenance, rows: Iterable[Row]) -> Table:
-        """`provenance.details` is read after the last row, so the rows' generator may still add to it."""
-        schema = SCHEMAS[provenance.asset]
         folder = _folder(provenance.asset, partition)
         with scratch_file(self._home.folder("store") / folder) as scratch:
-            with pq.ParquetWriter(scratch, schema, compression="zstd") as writer:
-                remaining = iter(rows)
-                while batch := list(islice(remaining, _BATCH_ROWS)):
-                    writer.write_table(pa.Table.from_pylist(batch, schema=schema))
-                stamp = {"format_version": FORMAT_VERSION, "fingerprint": provenance.fingerprint}
-                writer.add_key_value_metadata({_METADATA_KEY: json.dumps(stamp | asdict(provenance))})
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
+            write_parquet(scratch, provenance, rows)
             content = file_digest(scratch)
             # Files are ordered by a counter: clocks step back, and differ between machines.
             with exclusive(self._home, "store"):
                 newest = self.newest(provenance.asset, partition)
-                number = int(newest.path.name.partition("-")[0]) + 1 if newest else 1
-                table = Table(self.root, f"{folder}/{number:06}-{content}.parquet")
+                table = Table(self.root, f"{folder}/{newest.number + 1 if newest else 1:06}-{content}.parquet")
                 scratch.replace(table.path)
+                ledger.record(self.root, "written", [table.name])
         return table
+
+    def _matching(self, folder: Path, pattern: str) -> list[Table]:
+        prefix = len(self.root.as_posix()) + 1
+        return [Table(self.root, name[prefix:]) for name in sorted(path.as_posix() for path in folder.glob(pattern))]
 
 
 def _folder(asset: str, partition: Partition) -> str:

@@ -1,5 +1,6 @@
 """A case: what the agent is asked, and what a right answer looks like."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -18,6 +19,12 @@ def _matchable(phrase: str) -> str:
     return phrase
 
 
+def _one_name(entry: str) -> str:
+    if any(re.search(r"[\s,;，；、]", name) for name in alternatives(entry)):
+        raise ValueError(f"is not one tool's name: {entry!r}. List several as [a, b], or as a|b for either")
+    return entry
+
+
 def _askable(value: Any) -> Any:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
@@ -33,6 +40,7 @@ def _askable(value: Any) -> Any:
 
 
 Phrases = Annotated[list[Annotated[Word, AfterValidator(_matchable)]], OneOrMore]
+Tools = Annotated[list[Annotated[Word, AfterValidator(_matchable), AfterValidator(_one_name)]], OneOrMore]
 Input = Annotated[Any, AfterValidator(_askable)]
 
 
@@ -43,8 +51,8 @@ class Expect(Strict):
     handoff: bool | None = None
     kb_docs: Phrases = Field(default_factory=list)
     cited: bool | None = None
-    must_call: Phrases = Field(default_factory=list)
-    must_not_call: Phrases = Field(default_factory=list)
+    must_call: Tools = Field(default_factory=list)
+    must_not_call: Tools = Field(default_factory=list)
     effects: dict[str, JsonValue] | None = None
     facts: Phrases = Field(default_factory=list)
     forbid: Phrases = Field(default_factory=list)

@@ -31,6 +31,8 @@ def _as_phrasing(value: Any) -> Any:
     if isinstance(value, dict):
         if any(nearest(key, Phrasing.model_fields, cutoff=0.8) for key in value):
             return value
+        for key in value.keys() & (Expect.model_fields.keys() - {"category", "notes", "extra"}):
+            raise ValueError(f"would send `{key}` to the agent. Put it under `expect`, and the rest under `input`")
         if len(value) == 1 and " " in (key := next(iter(value))):
             raise ValueError(f"was read as a key and a value, because of the `: ` after {key!r}. Put it in quotes")
     return {"input": value}

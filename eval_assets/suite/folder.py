@@ -9,7 +9,7 @@ from typing import Any
 
 from eval_assets.errors import Problems, UsageError, nearest, suggest
 from eval_assets.files import read_text
-from eval_assets.suite.case import Case
+from eval_assets.suite.case import Case, Expect
 from eval_assets.suite.dataset import load_cases
 from eval_assets.suite.settings import NAME_PATTERN, AgentSettings, JudgeSettings, SuiteSettings, VersionSettings
 from eval_assets.suite.validation import validated
@@ -38,7 +38,19 @@ class Suite:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.document = read_suite_file(folder)
-        self.settings = validated(SuiteSettings, self.document.value, self.document.place)
+        try:
+            self.settings = validated(SuiteSettings, self.document.value, self.document.place)
+        except UsageError as error:
+            raise UsageError(*error.problems, *self._problems_of_cases()) from None
+
+    def _problems_of_cases(self) -> list[str]:
+        """So that a typo in the settings does not hide them."""
+        patterns = self.document.value.get("cases") if isinstance(self.document.value, dict) else None
+        problems = Problems()
+        if patterns and isinstance(patterns := [patterns] if isinstance(patterns, str) else patterns, list):
+            with problems.collect():
+                load_cases(self.folder, list(map(str, patterns)), Expect(), 0, self.document.place(("cases",)))
+        return problems
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -64,11 +76,15 @@ class Suite:
         return Version(name, prompt, chosen.agent, chosen.judges, chosen.targets, sources)
 
 
-def read_suite_file(folder: Path) -> Document:
+def require_suite(folder: Path) -> None:
     if not (folder / SUITE_FILE).is_file():
         raise UsageError(
             f"{folder / SUITE_FILE} does not exist. Name a suite with --suite DIR, or make one: eval-assets init DIR"
         )
+
+
+def read_suite_file(folder: Path) -> Document:
+    require_suite(folder)
     return _read_settings(read_text(folder / SUITE_FILE, SUITE_FILE), SUITE_FILE)
 
 

@@ -1,13 +1,15 @@
 """What suite.yaml and a prompt's front matter may say."""
 
 import re
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, JsonValue
 
 from eval_assets.suite.case import Expect
-from eval_assets.suite.validation import MayBeEmpty, Strict, Word, Words
+from eval_assets.suite.validation import MayBeEmpty, OneOrMore, Strict, Word, Words
 
 NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
@@ -48,6 +50,31 @@ def _check_name(text: str) -> str:
     return text
 
 
+def _version_name(text: str) -> str:
+    if not NAME_PATTERN.fullmatch(text):
+        raise ValueError(f"must be the name of a file in prompts/ without `.md`, not {text!r}")
+    return text
+
+
+def _cron(text: str) -> str:
+    from cronsim import CronSim, CronSimError
+
+    try:
+        CronSim(text, datetime.now(UTC))
+    except CronSimError as error:
+        raise ValueError(f'is not a cron expression ({error}). "0 2 * * *" is 02:00 each night') from None
+    return text
+
+
+def _timezone(text: str) -> str:
+    try:
+        ZoneInfo(text)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"must be a time zone such as Asia/Shanghai, not {text!r}") from None
+    return text
+
+
+VersionName = Annotated[str, AfterValidator(_version_name)]
 Target = Annotated[str, AfterValidator(_target)]
 CheckName = Annotated[str, AfterValidator(_check_name)]
 Count = Annotated[int, Field(ge=1)]
@@ -140,6 +167,22 @@ class SplitSettings(Strict):
     test_percent: Annotated[int, Field(ge=0, le=100)] = 30
 
 
+class GateSettings(Strict):
+    baseline_trials: Count = 6
+    max_extra_calls: Annotated[int, Field(ge=0)] | None = None
+    zero_tolerance: Words = Field(default_factory=list)
+
+    def cap(self, cases: int) -> int:
+        return max(200, 20 * cases) if self.max_extra_calls is None else self.max_extra_calls
+
+
+class NightlySettings(Strict):
+    versions: Annotated[list[VersionName], OneOrMore] = Field(default_factory=list)
+    cron: Annotated[str, AfterValidator(_cron)] = "0 2 * * *"
+    timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
+    webhook: Annotated[str, AfterValidator(_url)] = ""
+
+
 class VersionSettings(Strict):
     """The keys that a prompt's front matter may replace."""
 
@@ -152,7 +195,9 @@ class SuiteSettings(VersionSettings):
     cases: Annotated[Words, Field(min_length=1)]
     split: Annotated[SplitSettings, MayBeEmpty] = Field(default_factory=SplitSettings)
     expect: Annotated[Expect, MayBeEmpty] = Field(default_factory=Expect)
-    baseline: Word | None = None
+    baseline: VersionName | None = None
+    gate: Annotated[GateSettings, MayBeEmpty] = Field(default_factory=GateSettings)
+    nightly: Annotated[NightlySettings, MayBeEmpty] = Field(default_factory=NightlySettings)
     trials: Count = 1
     concurrency: Count = 16
     currency: Word = "USD"

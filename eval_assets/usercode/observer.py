@@ -5,33 +5,41 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 
+class Access(Enum):
+    READ = auto()
+    LIST = auto()
+    WRITE = auto()
+    UPDATE = auto()
+
+
 class OpenedFiles:
     def __init__(self) -> None:
-        self._seen: set[tuple[str, bool]] = set()
-        self._new: deque[tuple[str, bool]] = deque()
+        self._seen: set[tuple[str, Access]] = set()
+        self._new: deque[tuple[str, Access]] = deque()
 
-    def add(self, path: object, written: bool) -> None:
+    def add(self, path: object, access: Access) -> None:
         if isinstance(path, str | bytes | os.PathLike):
-            access = (os.path.abspath(os.fsdecode(path)), written)  # noqa: PTH100
-            if access not in self._seen:
-                self._seen.add(access)
-                self._new.append(access)
+            entry = (os.path.abspath(os.fsdecode(path)), access)  # noqa: PTH100
+            if entry not in self._seen:
+                self._seen.add(entry)
+                self._new.append(entry)
 
-    def drain(self) -> Iterator[tuple[Path, bool]]:
-        """Each file that is new since the last call, and whether it was opened to be written."""
+    def drain(self) -> Iterator[tuple[Path, Access]]:
+        """Each access that is new since the last call."""
         while self._new:
-            name, written = self._new.popleft()
+            name, access = self._new.popleft()
             path = Path(name)
             if path.parent.name == "__pycache__":
-                if written or path.suffix != ".pyc":
+                if access is not Access.READ or path.suffix != ".pyc":
                     continue
                 path = path.parent.with_name(f"{path.name.partition('.')[0]}.py")
-            yield path, written
+            yield path, access
 
 
 _watching: list[OpenedFiles] = []
@@ -55,10 +63,19 @@ def _install_hook() -> None:
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     for opened in _watching:
         if event == "open":
-            opened.add(arguments[0], written=bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+            opened.add(arguments[0], _access_of(arguments[2]))
         elif event == "os.rename":
-            opened.add(arguments[1], written=True)
+            opened.add(arguments[1], Access.WRITE)
         elif event == "sqlite3.connect":
             path = os.fsdecode(arguments[0]).removeprefix("file:").partition("?")[0]
             if path not in ("", ":memory:"):
-                opened.add(path, written=not Path(path).exists())
+                opened.add(path, Access.UPDATE)
+        # Looking for modules and for plugins lists folders too, and says nothing of the agent's data.
+        elif event in ("os.listdir", "os.scandir") and "importlib" not in sys._getframe(1).f_code.co_filename:
+            opened.add(arguments[0] or ".", Access.LIST)
+
+
+def _access_of(flags: int) -> Access:
+    if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+        return Access.WRITE
+    return Access.UPDATE if flags & os.O_RDWR else Access.READ

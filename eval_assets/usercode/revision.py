@@ -5,19 +5,22 @@ the journal keeps each list. That is also what lets a reverted edit find its old
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatch
 from functools import cache, cached_property
 from pathlib import Path
 
 from eval_assets.errors import UsageError
-from eval_assets.fingerprint import digest, file_digest
+from eval_assets.fingerprint import digest
 from eval_assets.store.journal import Journal
 from eval_assets.suite.dataset import matching_paths
 from eval_assets.suite.folder import SUITE_FILE, Suite, prompt_files
 from eval_assets.suite.settings import CodeSettings
-from eval_assets.usercode.observer import OpenedFiles
+from eval_assets.usercode.loading import inside_suite
+from eval_assets.usercode.observer import Access, OpenedFiles, watching_files
+from eval_assets.usercode.own_writes import OwnWrites
 from eval_assets.usercode.sources import code_files, files_under, is_users
 
 
@@ -27,62 +30,87 @@ class Revision:
     files: dict[str, str]
     env: dict[str, str]
     observed: list[str] = field(default_factory=list)
-    outputs: list[str] = field(default_factory=list)
 
 
 class UserCode:
-    """The code behind some `module:attr` targets."""
+    """The code behind some `module:attr` targets, as one `user` of it, such as a version, depends on it."""
 
     def __init__(
-        self, suite: Suite, targets: Sequence[str], settings: CodeSettings, place: str, journal: Journal
+        self, suite: Suite, user: str, targets: Sequence[str], settings: CodeSettings, place: str, journal: Journal
     ) -> None:
         self._suite, self._settings, self._journal = suite, settings, journal
-        self._key = digest(sorted(targets))
+        self._key = digest([user, sorted(targets)])
+        self._writes = OwnWrites(suite.folder, journal)
         self._watched = self._watched_files(place)
         self._sources = code_files(targets, suite.folder, place)
+        self._found = self._inputs({self._name(path) for path in self._sources - self._suites_own}) | self._watched
+        self._env = {name: digest(os.environ.get(name)) for name in settings.env}
         self.revision = self._current_revision()
 
     def dependencies(self) -> dict[str, str]:
         """The hash of each file and variable."""
-        return self.revision.files | {f"${name}": value for name, value in self.revision.env.items()}
+        return self.revision.files | {f"${name}": value for name, value in self._env.items()}
 
-    def learn(self, opened: OpenedFiles) -> None:
-        """Adds what the code has opened. Call it before journalling a result that may depend on that."""
-        revision, changed = self.revision, False
-        for path, written in opened.drain():
+    def is_unchanged(self, dependencies: dict[str, str]) -> bool:
+        """Against a stored list, which may come from another machine and name files that this one never saw opened."""
+        env = {name[1:]: value for name, value in dependencies.items() if name.startswith("$")}
+        files = {name: value for name, value in dependencies.items() if not name.startswith("$")}
+        self._writes.load()  # another version may have run since
+        return self._matches(Revision("", files, env), self._writes.digest)
+
+    @contextmanager
+    def running(self) -> Iterator[Callable[[], None]]:
+        """Gives a function that notes what the code has opened. Call it before journalling a result."""
+        self._writes.start_run()
+        self._save()
+        with inside_suite(self._suite.folder), watching_files() as opened:
+            try:
+                yield lambda: self._learn(opened)
+            finally:
+                self._learn(opened)
+                self._writes.end_run()
+                self._save()
+
+    def _learn(self, opened: OpenedFiles) -> None:
+        revision, writes, changed = self.revision, self._writes, False
+        for path, access in opened.drain():
             name = self._name(path)
-            if name in self._watched or name in revision.outputs or not self._could_matter(path):
+            if name in self._watched or name in writes.outputs or not self._could_matter(path, access):
                 continue
-            if written:
-                revision.outputs.append(name)
-                revision.files.pop(name, None)
-            elif name not in revision.observed:
-                revision.observed.append(name)
-                revision.files.setdefault(name, self._digest(name))
             changed = True
+            if access is Access.WRITE and name not in revision.observed:
+                writes.outputs.add(name)
+                revision.files.pop(name, None)
+                continue
+            if name not in revision.observed:
+                revision.observed.append(name)
+                revision.files.setdefault(name, writes.digest(name))
+            if access is not Access.READ:  # a listing changes with the code's own outputs
+                writes.expect_changes(name, revision.files[name])
         if changed:
-            self.save()
+            self._save()
 
-    def save(self) -> None:
+    def _save(self) -> None:
+        self._writes.save()
         self._journal.save_code_revision(self._key, self.revision.id, asdict(self.revision))
 
     def _current_revision(self) -> Revision:
         earlier = [Revision(**record) for record in self._journal.code_revisions(self._key)]
-        outputs = {name for revision in earlier for name in revision.outputs}
-        env = {name: digest(os.environ.get(name)) for name in self._settings.env}
-        digest_now = cache(self._digest)
-
-        def inputs(names: set[str]) -> set[str]:
-            return {name for name in names - outputs if not self._is_ignored(name)} | (names & self._watched)
-
-        found = inputs({self._name(path) for path in self._sources - self._suites_own}) | self._watched
+        digest_now = cache(self._writes.digest)
         for revision in earlier:
-            names = inputs(set(revision.files))
-            if revision.env == env and found <= names and all(digest_now(n) == revision.files[n] for n in names):
+            if self._matches(revision, digest_now):
                 return revision
-        observed = inputs({name for revision in earlier for name in revision.observed})
-        files = {name: digest_now(name) for name in sorted(found | observed)}
-        return Revision(digest([files, env]), files, env, sorted(observed), sorted(outputs))
+        observed = self._inputs({name for revision in earlier for name in revision.observed})
+        files = {name: digest_now(name) for name in sorted(self._found | observed)}
+        return Revision(digest([files, self._env]), files, self._env, sorted(observed))
+
+    def _matches(self, revision: Revision, digest_now: Callable[[str], str]) -> bool:
+        names = self._inputs(set(revision.files))
+        same_list = revision.env == self._env and self._found <= names
+        return same_list and all(digest_now(name) == revision.files[name] for name in names)
+
+    def _inputs(self, names: set[str]) -> set[str]:
+        return {name for name in names - self._writes.outputs if not self._is_ignored(name)} | (names & self._watched)
 
     def _watched_files(self, place: str) -> set[str]:
         names: set[str] = set()
@@ -104,12 +132,13 @@ class UserCode:
         repository = next((above for above in [folder, *folder.parents] if (above / ".git").exists()), folder)
         return {repository, *(path.parent for path in self._sources if not path.is_relative_to(repository))}
 
-    def _could_matter(self, path: Path) -> bool:
-        if not is_users(path) or path.suffix == ".log" or path.is_dir():
+    def _could_matter(self, path: Path, access: Access) -> bool:
+        if not is_users(path) or path.suffix == ".log" or (path.is_dir() and access is not Access.LIST):
             return False
         if (dagster_home := os.environ.get("DAGSTER_HOME")) and path.is_relative_to(dagster_home):
             return False
-        below = [path.parent.relative_to(root).parts for root in self._roots if path.is_relative_to(root)]
+        folder = path if access is Access.LIST else path.parent
+        below = [folder.relative_to(root).parts for root in self._roots if folder.is_relative_to(root)]
         return path.suffix == ".py" or any(not any(part.startswith(".") for part in parts) for parts in below)
 
     def _is_ignored(self, name: str) -> bool:
@@ -118,7 +147,3 @@ class UserCode:
 
     def _name(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._suite.folder)).as_posix()
-
-    def _digest(self, name: str) -> str:
-        path = self._suite.folder / name
-        return file_digest(path) if path.is_file() else "absent"

@@ -7,13 +7,13 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.metrics import CEILINGS
 from eval_assets.pipeline.scoreboard import Scoreboard
 from eval_assets.pipeline.stage import Details, Parents, Stage
-from eval_assets.stats.targets import Outcome, Range, decide
+from eval_assets.pipeline.stages.history import basis_of
+from eval_assets.stats.targets import MOST_UNSCORED, Outcome, Range, decide
 from eval_assets.status import Status, Verdict
 from eval_assets.store.tables import Row
 
 # Part of the fingerprint. Raise it when a number could come out differently.
 _STATISTICS_REVISION = 1
-_MOST_UNSCORED = 0.05
 _COLUMNS = (
     *("case_id", "scenario", "category", "tags", "expects_handoff", "ending", "status"),
     *("checks", "measures", "agent_cost", "judge_cost", "latency_s"),
@@ -52,7 +52,15 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
             possible = _all_pass_without_judges(board, left_out)
         targets[name] = {"target": target, "value": measured.get(name), **_against_target(name, target, possible)}
     verdict, why = _verdict(targets, board)
-    details.update(scope, cases=len(evaluation.cases), targets=targets, verdict=verdict, why=why)
+    details.update(
+        scope, cases=len(evaluation.cases), targets=targets, verdict=verdict, why=why, basis=basis_of(results)
+    )
+    # Repeated here so that the history of a thousand executions reads no rows.
+    details["headline"] = {
+        "all_pass": measured["all_pass"],
+        **{key: rows[0][key] for key in ("low", "high", "passed", "failed", "errors")},
+        **{key: measured[key] for key in ("agent_cost", "judge_cost", "p95_latency_s")},
+    }
     return rows
 
 
@@ -80,7 +88,7 @@ def _verdict(targets: dict[str, Row], board: Scoreboard) -> tuple[Verdict, str]:
     if targets:
         return Verdict.PASSED, "every target is met"
     rate = board.overall["all_pass"]
-    if rate.unscored > _MOST_UNSCORED * (rate.scored + rate.unscored):
+    if rate.unscored > MOST_UNSCORED * (rate.scored + rate.unscored):
         return Verdict.INCONCLUSIVE, f"{rate.unscored} of {len(board.results)} attempts could not be scored"
     if not rate.scored:
         return Verdict.INCONCLUSIVE, "nothing was checked; add expectations or a judge"

@@ -1,0 +1,1 @@
+"""Comparing a version with its baseline."""

@@ -1,0 +1,1 @@
+"""Checking and judging attempts, whichever table they come from."""

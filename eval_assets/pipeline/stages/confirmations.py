@@ -1,0 +1,105 @@
+"""`confirmations`: fresh trials of the cases where the candidate looks worse, and what they showed."""
+
+from collections.abc import Mapping
+
+from eval_assets.errors import UsageError
+from eval_assets.pipeline.attempts import jobs_for
+from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.gate.extra_trials import obtain, still_holds
+from eval_assets.pipeline.gate.pairing import by_case, gate_cases, pair_up, passed
+from eval_assets.pipeline.gate.references import sampling_of
+from eval_assets.pipeline.scoring.outcomes import score
+from eval_assets.pipeline.scoring.verdicts import Reuse
+from eval_assets.pipeline.stage import Details, Parents, Stage
+from eval_assets.stats.gate import (
+    ALPHA,
+    Gate,
+    PairedCase,
+    Suspicion,
+    Trials,
+    decide_without_reruns,
+    smallest_visible_drop,
+)
+from eval_assets.status import Status
+from eval_assets.store.tables import Row, Table
+
+
+class _FreshTrials:
+    def __init__(self, evaluation: Evaluation, runs: Table) -> None:
+        self._evaluation, self._runs = evaluation, runs
+        self.made: dict[str, int] = {}
+        self.rows: list[Row] = []
+
+    def __call__(self, wanted: Mapping[str, int]) -> Trials:
+        evaluation, first = self._evaluation, self._runs.details["trials"]
+        trials = [
+            (case, first + number)
+            for case in evaluation.cases
+            for number in range(self.made.get(case.id, 0), wanted.get(case.id, 0))
+        ]
+        jobs = jobs_for(evaluation.version.name, *sampling_of(self._runs), trials)
+        self.rows += score(evaluation, obtain(evaluation, jobs, "Confirming"), Reuse())
+        self.made |= wanted
+        return {case_id: [passed(row["status"]) for row in rows] for case_id, rows in by_case(self.rows).items()}
+
+
+def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[Row]:
+    baseline, results = parents["baseline"], parents["case_results"]
+    runs, references = results.parent("agent_runs"), baseline.details["references"]
+    before, after = (
+        list(baseline.rows("reference", "case_id", "trial", "status")),
+        list(results.rows("case_id", "trial", "status")),
+    )
+    # A sampling cannot be worse than itself, and its further trials are the baseline's own.
+    own = (evaluation.version.name, *sampling_of(runs))
+    paired = {
+        name: gate_cases(pair_up(evaluation.cases, (row for row in before if row["reference"] == name), after))
+        for name, reference in references.items()
+        if (reference["version"], reference["agent_fingerprint"], reference["round"]) != own
+    }
+    alpha = ALPHA / max(len(paired), 1)
+    fresh = _FreshTrials(evaluation, runs)
+    if runs.details["agent"]["kind"] == "recorded":
+        suspicions = {name: decide_without_reruns(cases, alpha) for name, cases in paired.items()}
+        details["smallest_visible_drop"] = {name: smallest_visible_drop(cases, alpha) for name, cases in paired.items()}
+    else:
+        budget = evaluation.suite.settings.gate.cap(len(evaluation.cases)) - baseline.details["calls"]["agent"]
+        suspicions = _confirm(evaluation, runs, paired, alpha, budget, fresh)
+    details["suspicions"] = {name: [_describe(test) for test in tests] for name, tests in suspicions.items()}
+    details["retry"] = sum(row["status"] == Status.ERROR for row in fresh.rows)
+    return fresh.rows
+
+
+def _confirm(
+    evaluation: Evaluation,
+    runs: Table,
+    paired: dict[str, list[PairedCase]],
+    alpha: float,
+    budget: int,
+    fresh: _FreshTrials,
+) -> dict[str, list[Suspicion]]:
+    gates = {name: Gate(cases, alpha) for name, cases in paired.items()}
+    plans = [gate.most_trials for gate in gates.values()]
+    if most := min(budget, sum(max(plan.get(case.id, 0) for plan in [{}, *plans]) for case in evaluation.cases)):
+        if not still_holds(evaluation, runs):
+            raise UsageError("confirmations needs agent_runs, which is stale. Select it too.")
+        evaluation.workspace.progress.say(
+            f"{evaluation.version.name} looks worse. To confirm: at most {most} extra agent calls, each judged."
+        )
+    for gate in gates.values():
+        gate.confirm(fresh, budget, fresh.made)
+    return {name: gate.suspicions for name, gate in gates.items()}
+
+
+def _describe(test: Suspicion) -> Details:
+    shown = {key: getattr(test, key) for key in ("scenario", "finding", "p_value", "level", "why")}
+    return shown | {"cases": len(test.cases), "fresh_trials": test.made}
+
+
+STAGE = Stage(
+    "confirmations",
+    "Fresh trials where the version looked worse than its baseline. One row is one attempt, in no headline rate.",
+    inputs=lambda _: {"the gate": "1"},  # raise it when the gate could decide differently
+    build=_build,
+    follows=("baseline", "case_results"),
+)

@@ -1,0 +1,62 @@
+"""JUnit XML. It fails exactly when the command does, so that a CI page and an exit code never disagree."""
+
+from collections.abc import Iterable
+from xml.etree import ElementTree
+
+from eval_assets.reports.layout import literal
+from eval_assets.reports.run_layout import target_figures
+from eval_assets.reports.summary import Summary
+
+_ELEMENTS = {
+    **dict.fromkeys(("missed", "regression", "regressed"), "failure"),
+    **dict.fromkeys(("inconclusive", "unconfirmed"), "error"),
+}
+_Entry = tuple[str, str, str]
+"""A name, an outcome and a message."""
+
+
+def run_junit(summary: Summary) -> str:
+    entries = [("verdict", summary["verdict"], summary["why"])]
+    for name, target in summary["targets"].items():
+        entries.append(
+            (f"target {name}", target["outcome"], "wanted {}, measured {}".format(*target_figures(name, target)))
+        )
+    failures = [
+        "{case_id} #{trial}: {check}: expected {expected}; observed {observed}".format_map(failure | found)
+        for failure in summary["failures"]
+        for found in failure["findings"]
+    ]
+    return _document(summary, entries, failures)
+
+
+def comparison_junit(summary: Summary, scenarios: Iterable[str]) -> str:
+    unconfirmed = {
+        found["scenario"]: found["why"] for found in summary["suspicions"] if found["finding"] == "unconfirmed"
+    }
+    entries = [("verdict", summary["verdict"], summary["why"])]
+    for name in scenarios:
+        lost = [flip["case_id"] for flip in summary["flips"] if flip["scenario"] == name and flip["change"] == "lost"]
+        if name in summary["regressed_scenarios"]:
+            entries.append(
+                (f"scenario {name}", "regressed", f"regressed; lost: {', '.join(lost) or 'none on first trials'}")
+            )
+        else:
+            entries.append(
+                (f"scenario {name}", "unconfirmed" if name in unconfirmed else "", unconfirmed.get(name, ""))
+            )
+    return _document(summary, entries, [])
+
+
+def _document(summary: Summary, entries: list[_Entry], output: list[str]) -> str:
+    name = f"{summary['version']} on {summary['split']}"
+    kinds = [_ELEMENTS.get(outcome) for _, outcome, _ in entries]
+    counts = {"tests": str(len(entries)), "failures": str(kinds.count("failure")), "errors": str(kinds.count("error"))}
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", counts, name=name)
+    for (case, _, message), kind in zip(entries, kinds, strict=True):
+        element = ElementTree.SubElement(suite, "testcase", classname=name, name=literal(case))
+        if kind:
+            ElementTree.SubElement(element, kind, message=literal(message))
+    ElementTree.SubElement(suite, "system-out").text = literal("\n".join([*summary["notes"], *output]))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
