@@ -7,6 +7,7 @@ DEMO := --suite datasets/support
 demo: .venv/installed
 	$(BIN)/eval-assets run offline-v1 $(DEMO)
 	$(BIN)/eval-assets run offline-v2 $(DEMO)
+	@echo; echo "v2 scores higher. To see the scenario that it broke: $(BIN)/eval-assets compare offline-v2 $(DEMO)"
 
 ui: .venv/installed
 	$(BIN)/eval-assets ui $(DEMO)

@@ -13,8 +13,8 @@ from eval_assets.agents.transcript import json_or_text
 from eval_assets.errors import UsageError, describe
 from eval_assets.llm.client import Model
 from eval_assets.llm.completion import Completion
+from eval_assets.suite.agent_settings import ChatAgentSettings
 from eval_assets.suite.case import as_messages, as_text
-from eval_assets.suite.settings import ChatAgentSettings
 from eval_assets.usercode.loading import load
 
 

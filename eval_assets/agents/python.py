@@ -1,7 +1,7 @@
 """`kind: python`: the user's function, with optional set-up and tear-down."""
 
 from eval_assets.agents.attempt import Session
-from eval_assets.suite.settings import PythonAgentSettings
+from eval_assets.suite.agent_settings import PythonAgentSettings
 from eval_assets.usercode.loading import load_callable
 
 

@@ -226,9 +226,10 @@ def report(
 
 @app.command("import")
 def import_file(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A tau-bench results file.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A dataset, or recorded runs.")],
     into: Annotated[Path | None, typer.Option(metavar="DIR", help="The suite to make or extend.")] = None,
     version: Annotated[str | None, typer.Option(metavar="NAME", help="The file's name by default.")] = None,
+    file_format: Annotated[str | None, typer.Option("--format", metavar="NAME", help="Recognized by default.")] = None,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -236,7 +237,27 @@ def import_file(
     from eval_assets.cli.creating import import_into
 
     with command_output(as_json) as output:
-        import_into(output, file, into or suite, version)
+        import_into(output, file, into or suite, version, file_format)
+
+
+cases_app = typer.Typer(help="Add to the dataset.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(cases_app, name="cases")
+
+
+@cases_app.command()
+def add(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recorded transcript or trace.")],
+    scenario: Annotated[str, typer.Option(metavar="NAME", help="The scenario that it is a phrasing of.")],
+    record: Annotated[str | None, typer.Option(metavar="ID", help="Which one, if the file holds several.")] = None,
+    file_format: Annotated[str | None, typer.Option("--format", metavar="NAME", help="Recognized by default.")] = None,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Turn a recorded production failure into a new case."""
+    from eval_assets.cli.creating import add_case
+
+    with command_output(as_json) as output:
+        add_case(output, suite, file, scenario, record, file_format)
 
 
 @app.command()

@@ -9,7 +9,8 @@ from eval_assets.judges.material import Material
 from eval_assets.judges.verdict import JudgeVerdict, NoVerdict, read_binary
 from eval_assets.llm.completion import EndpointError
 from eval_assets.status import Status
-from eval_assets.suite.settings import BinaryJudgeSettings, ModelSettings
+from eval_assets.suite.judge_settings import BinaryJudgeSettings
+from eval_assets.suite.model_settings import ModelSettings
 
 if TYPE_CHECKING:
     from eval_assets.llm.client import Model

@@ -13,7 +13,7 @@ from eval_assets.judges.verdict import JudgeVerdict
 from eval_assets.llm.models import model_settings
 from eval_assets.status import Status
 from eval_assets.suite.folder import Suite, Version
-from eval_assets.suite.settings import LexicalJudgeSettings
+from eval_assets.suite.judge_settings import LexicalJudgeSettings
 
 if TYPE_CHECKING:
     from eval_assets.llm.client import Model

@@ -20,7 +20,7 @@ from pydantic_core import to_json
 
 from eval_assets.llm.completion import Completion, EndpointError, parse_completion
 from eval_assets.llm.redaction import redactor
-from eval_assets.suite.settings import ModelSettings
+from eval_assets.suite.model_settings import ModelSettings
 
 _PASSING_STATUSES = {408, 409, 425, 429}
 _LONGEST_WAIT_S = 120

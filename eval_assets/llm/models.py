@@ -4,7 +4,7 @@ import os
 
 from eval_assets.errors import UsageError, suggest
 from eval_assets.suite.folder import Suite
-from eval_assets.suite.settings import ModelSettings
+from eval_assets.suite.model_settings import ModelSettings
 
 
 def model_settings(suite: Suite, name: str, place: str) -> ModelSettings:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from eval_assets.suite.settings import ModelSettings
+from eval_assets.suite.model_settings import ModelSettings
 
 
 class Pricer:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from urllib.parse import parse_qsl, urlsplit
 
-from eval_assets.suite.settings import ModelSettings
+from eval_assets.suite.model_settings import ModelSettings
 
 _SECRET_NAME = re.compile("KEY$|TOKEN$|SECRET|PASSWORD")
 _SHORTEST = 8  # a shorter one is a placeholder

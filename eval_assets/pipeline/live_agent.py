@@ -20,7 +20,7 @@ from eval_assets.pipeline.workspace import now
 from eval_assets.status import Ending
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Row
-from eval_assets.suite.settings import ChatAgentSettings, PythonAgentSettings
+from eval_assets.suite.agent_settings import ChatAgentSettings, PythonAgentSettings
 from eval_assets.usercode.lane import Lane
 
 LiveSettings = ChatAgentSettings | PythonAgentSettings

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from eval_assets.checks.catalogue import BUILT_IN
 from eval_assets.errors import Problems, nearest, suggest
+from eval_assets.suite.agent_settings import ChatAgentSettings
 from eval_assets.suite.folder import Suite, Version
-from eval_assets.suite.settings import ChatAgentSettings
 
 LATENCY_PERCENTILES = {"p50_latency_s": 50, "p95_latency_s": 95}
 UNBOUNDED = ("cost_per_attempt", *LATENCY_PERCENTILES)

@@ -7,8 +7,8 @@ from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest, file_digest
 from eval_assets.llm.models import model_settings
 from eval_assets.pipeline.workspace import Workspace
+from eval_assets.suite.agent_settings import ChatAgentSettings, RecordedAgentSettings
 from eval_assets.suite.folder import Version
-from eval_assets.suite.settings import ChatAgentSettings, RecordedAgentSettings
 from eval_assets.usercode.revision import UserCode
 
 

@@ -8,8 +8,9 @@ from eval_assets.pipeline.gate.references import pin_file
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.scoring.rules import load_custom_checks
 from eval_assets.pipeline.workspace import Workspace
+from eval_assets.suite.agent_settings import PythonAgentSettings, RecordedAgentSettings
 from eval_assets.suite.folder import Suite, Version, prompt_files, version_names
-from eval_assets.suite.settings import NAME_PATTERN, PythonAgentSettings, RecordedAgentSettings
+from eval_assets.suite.setting_types import NAME_PATTERN
 from eval_assets.usercode.loading import inside_suite
 
 

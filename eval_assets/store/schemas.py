@@ -23,6 +23,8 @@ _CASE = [
     ("input", _TEXT, "What the agent is given, as JSON"),
     _TAGS,
     ("expect", _TEXT, "Expectations after defaults and overrides, as JSON"),
+    ("kind", _TEXT, "open, fact, math or code"),
+    ("dialogue", _TEXT, "Scripted later turns and the simulated user, as JSON"),
     ("source", _TEXT, "File and line"),
 ]
 _ATTEMPT = [_CASE_ID, ("trial", _INT, "From 0")]
@@ -55,6 +57,7 @@ _RUN = [
     ("actions", _TEXT, "Actions offered to the user, as JSON"),
     ("messages", _TEXT, "The transcript, as JSON"),
     ("scores", _TEXT, "Verdicts from elsewhere, as JSON"),
+    ("user_cost", _FLOAT, "Of the simulated user, which is no part of the agent's; null when unknown or absent"),
     ("metadata", _TEXT, "Anything else that the agent returned, as JSON"),
     *_CALL,
 ]

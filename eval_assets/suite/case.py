@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, JsonValue
 from pydantic_core import PydanticSerializationError, to_json
 
 from eval_assets.fingerprint import digest
-from eval_assets.suite.validation import OneOrMore, Strict, Word
+from eval_assets.suite.validation import OneOrMore, Strict, Word, Words
 from eval_assets.text.matching import alternatives, normalize
 
 
@@ -78,6 +78,22 @@ class Expect(Strict):
         return merged.model_copy(update={"forbid": list(dict.fromkeys([*self.forbid, *other.forbid]))})
 
 
+class SimulatedUser(Strict):
+    goal: Word
+    persona: Word | None = None
+    max_turns: Annotated[int, Field(ge=1)] = 6
+
+
+class Dialogue(Strict):
+    """What the user says after the first reply: scripted turns, and then a simulated user's."""
+
+    turns: Words = Field(default_factory=list)
+    user: SimulatedUser | None = None
+
+
+Kind = Literal["open", "fact", "math", "code"]
+
+
 @dataclass(frozen=True)
 class Case:
     id: str
@@ -87,10 +103,12 @@ class Case:
     tags: list[str]
     expect: Expect
     source: str = ""
+    kind: Kind = "open"
+    dialogue: Dialogue | None = None
 
     @cached_property
     def input_digest(self) -> str:
-        return digest(self.input)
+        return digest([self.input, self.dialogue.model_dump(exclude_none=True)] if self.dialogue else self.input)
 
     @cached_property
     def expect_json(self) -> str:

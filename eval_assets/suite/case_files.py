@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from eval_assets.errors import Problems, UsageError, nearest
 from eval_assets.files import read_json_lines, read_text
-from eval_assets.suite.case import Expect, Input
+from eval_assets.suite.case import Expect, Input, Kind, SimulatedUser
 from eval_assets.suite.split import Split
 from eval_assets.suite.validation import Locate, MayBeEmpty, Strict, Word, Words, validated
 from eval_assets.suite.yaml_document import Document, KeyPath, parse_yaml
@@ -19,6 +19,9 @@ from eval_assets.suite.yaml_document import Document, KeyPath, parse_yaml
 class _Labelled(Strict):
     tags: Words = Field(default_factory=list)
     expect: Annotated[Expect, MayBeEmpty] = Field(default_factory=Expect)
+    kind: Kind | None = None
+    turns: Words = Field(default_factory=list)
+    user: SimulatedUser | None = None
 
 
 class Phrasing(_Labelled):
@@ -29,7 +32,7 @@ class Phrasing(_Labelled):
 def _as_phrasing(value: Any) -> Any:
     """A phrasing may be written as its input alone."""
     if isinstance(value, dict):
-        if any(nearest(key, Phrasing.model_fields, cutoff=0.8) for key in value):
+        if any(nearest(key, ("input", "id", "expect", "tags"), cutoff=0.8) for key in value):
             return value
         for key in value.keys() & (Expect.model_fields.keys() - {"category", "notes", "extra"}):
             raise ValueError(f"would send `{key}` to the agent. Put it under `expect`, and the rest under `input`")

@@ -9,7 +9,7 @@ from typing import Any
 
 from eval_assets.errors import Problems, UsageError
 from eval_assets.fingerprint import digest
-from eval_assets.suite.case import Case, Expect
+from eval_assets.suite.case import Case, Dialogue, Expect, SimulatedUser
 from eval_assets.suite.case_files import Entry, Row, read_entries
 from eval_assets.suite.split import Split, split_of
 
@@ -70,7 +70,10 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
     expect = defaults.extended_by(written.expect)
     if isinstance(written, Row):
         case_id = written.id or _default_id(written.scenario, written.input)
-        yield Case(case_id, scenario, split, written.input, list(dict.fromkeys(written.tags)), expect, entry.locate(()))
+        tags, dialogue = list(dict.fromkeys(written.tags)), _dialogue(written.turns, written.user)
+        yield Case(
+            case_id, scenario, split, written.input, tags, expect, entry.locate(()), written.kind or "open", dialogue
+        )
         return
     for index, phrasing in enumerate(written.phrasings):
         yield Case(
@@ -81,7 +84,13 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
             tags=list(dict.fromkeys(written.tags + phrasing.tags)),
             expect=expect.overridden_by(phrasing.expect),
             source=entry.locate(("phrasings", index)),
+            kind=phrasing.kind or written.kind or "open",
+            dialogue=_dialogue(phrasing.turns or written.turns, phrasing.user or written.user),
         )
+
+
+def _dialogue(turns: list[str], user: SimulatedUser | None) -> Dialogue | None:
+    return Dialogue(turns=turns, user=user) if turns or user else None
 
 
 @dataclass

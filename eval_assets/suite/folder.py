@@ -9,9 +9,12 @@ from typing import Any
 
 from eval_assets.errors import Problems, UsageError, nearest, suggest
 from eval_assets.files import read_text
+from eval_assets.suite.agent_settings import AgentSettings
 from eval_assets.suite.case import Case, Expect
 from eval_assets.suite.dataset import load_cases
-from eval_assets.suite.settings import NAME_PATTERN, AgentSettings, JudgeSettings, SuiteSettings, VersionSettings
+from eval_assets.suite.judge_settings import JudgeSettings
+from eval_assets.suite.setting_types import NAME_PATTERN
+from eval_assets.suite.settings import SuiteSettings, VersionSettings
 from eval_assets.suite.validation import validated
 from eval_assets.suite.yaml_document import Document, KeyPath, parse_yaml
 

@@ -17,7 +17,7 @@ from eval_assets.fingerprint import digest
 from eval_assets.store.journal import Journal
 from eval_assets.suite.dataset import matching_paths
 from eval_assets.suite.folder import SUITE_FILE, Suite, prompt_files
-from eval_assets.suite.settings import CodeSettings
+from eval_assets.suite.setting_types import CodeSettings
 from eval_assets.usercode.loading import inside_suite
 from eval_assets.usercode.observer import Access, OpenedFiles, watching_files
 from eval_assets.usercode.own_writes import OwnWrites

@@ -14,7 +14,7 @@ from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.status import Ending
 from eval_assets.store.tables import Row
-from eval_assets.suite.settings import RecordedAgentSettings
+from eval_assets.suite.agent_settings import RecordedAgentSettings
 
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:

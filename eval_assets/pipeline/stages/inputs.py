@@ -12,7 +12,7 @@ from eval_assets.suite.case import Case
 
 
 def _cases_digest(cases: list[Case]) -> str:
-    return digest([(c.id, c.scenario, c.split, c.input_digest, c.tags, c.expect_json) for c in cases])
+    return digest([(c.id, c.scenario, c.split, c.input_digest, c.tags, c.kind, c.expect_json) for c in cases])
 
 
 def _case_rows(cases: list[Case], details: Details) -> Iterator[Row]:
@@ -24,6 +24,8 @@ def _case_rows(cases: list[Case], details: Details) -> Iterator[Row]:
             "input": to_json(case.input),
             "tags": case.tags,
             "expect": case.expect_json,
+            "kind": case.kind,
+            "dialogue": case.dialogue and case.dialogue.model_dump_json(),
             "source": case.source,
             "split": case.split,
         }
