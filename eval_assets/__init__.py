@@ -5,16 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eval_assets.agents.context import AgentContext
+    from eval_assets.agents.messages import result_from_messages
     from eval_assets.agents.result import AgentResult, Evidence, ToolCall, Usage
     from eval_assets.checks.finding import CheckContext, Finding
 
-__all__ = ["AgentContext", "AgentResult", "CheckContext", "Evidence", "Finding", "ToolCall", "Usage"]
+__all__ = [
+    "AgentContext",
+    "AgentResult",
+    "CheckContext",
+    "Evidence",
+    "Finding",
+    "ToolCall",
+    "Usage",
+    "result_from_messages",
+]
 
 # Loaded on first use, so that `eval-assets --help` does not pay for pydantic.
 _MODULES = {
     "AgentContext": "agents.context",
     "CheckContext": "checks.finding",
     "Finding": "checks.finding",
+    "result_from_messages": "agents.messages",
     **dict.fromkeys(["AgentResult", "Evidence", "ToolCall", "Usage"], "agents.result"),
 }
 
