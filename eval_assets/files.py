@@ -1,6 +1,7 @@
 """Reading the user's text files, and writing ours without ever leaving half of one."""
 
 import json
+import math
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,48 @@ from typing import Any
 
 from eval_assets.errors import Problems, UsageError
 
+MOST_BYTES = 256 << 20
+MOST_DEPTH = 100
 
-def read_text(path: Path, name: str) -> str:
+# Each encoding that is tried, and how it is read. The earlier wins a tie: `It’s` in Western Windows' encoding is also
+# valid GB18030, but not GB2312, the part of it that everyday Chinese keeps to.
+_ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "gb2312": "gb18030", "cp1252": "cp1252", "gb18030": "gb18030"}
+
+
+def require_size(path: Path, name: str, most_bytes: int = MOST_BYTES) -> None:
+    with _reading(name):
+        if path.stat().st_size > most_bytes:
+            raise UsageError(f"{name}: is larger than the limit of {most_bytes >> 20} MB. Split it, or shorten it.")
+
+
+def read_text(path: Path, name: str, most_bytes: int = MOST_BYTES) -> str:
+    from charset_normalizer import from_bytes
+
+    require_size(path, name, most_bytes)
+    with _reading(name):
+        data = path.read_bytes()
+    # No threshold, so that valid UTF-8 is among the readings however odd its text.
+    readings = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
+    ranked = [
+        (encoding != "utf_8", reading.chaos, list(_ENCODINGS).index(encoding), _ENCODINGS[encoding])
+        for reading in readings
+        for encoding in reading.could_be_from_charset
+    ]
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return unix_lines(data.decode(min(ranked)[-1] if ranked else "utf-8"))
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{name}:{line}: this is not UTF-8, UTF-16 or GB18030 text. Save the file as UTF-8.") from None
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise UsageError(f"{name}: cannot be read ({error.strerror}). Check the path.") from None
 

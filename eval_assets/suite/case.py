@@ -1,6 +1,5 @@
 """A case: what the agent is asked, and what a right answer looks like."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -9,20 +8,20 @@ from pydantic import AfterValidator, Field, JsonValue
 from pydantic_core import PydanticSerializationError, to_json
 
 from eval_assets.fingerprint import digest
+from eval_assets.suite.expectation_types import (
+    Calls,
+    Counts,
+    JsonSchema,
+    Language,
+    Limit,
+    Order,
+    Patterns,
+    Phrases,
+    ToolArgs,
+    Tools,
+)
 from eval_assets.suite.validation import OneOrMore, Strict, Word, Words
-from eval_assets.text.matching import alternatives, normalize
-
-
-def _matchable(phrase: str) -> str:
-    if not all(normalize(alternative) for alternative in alternatives(phrase)):
-        raise ValueError(f"has nothing to match in {phrase!r}. Remove the stray `|`, or write `\\|` for a bar")
-    return phrase
-
-
-def _one_name(entry: str) -> str:
-    if any(re.search(r"[\s,;，；、]", name) for name in alternatives(entry)):
-        raise ValueError(f"is not one tool's name: {entry!r}. List several as [a, b], or as a|b for either")
-    return entry
+from eval_assets.text.matching import alternatives
 
 
 def _askable(value: Any) -> Any:
@@ -39,8 +38,6 @@ def _askable(value: Any) -> Any:
     return value
 
 
-Phrases = Annotated[list[Annotated[Word, AfterValidator(_matchable)]], OneOrMore]
-Tools = Annotated[list[Annotated[Word, AfterValidator(_matchable), AfterValidator(_one_name)]], OneOrMore]
 Input = Annotated[Any, AfterValidator(_askable)]
 
 
@@ -56,6 +53,17 @@ class Expect(Strict):
     effects: dict[str, JsonValue] | None = None
     facts: Phrases = Field(default_factory=list)
     forbid: Phrases = Field(default_factory=list)
+    regex: Patterns = Field(default_factory=list)
+    exact: Phrases = Field(default_factory=list)
+    json_schema: JsonSchema | None = None
+    language: Language = None
+    tool_args: Annotated[list[ToolArgs], OneOrMore] = Field(default_factory=list)
+    tool_order: Order = None
+    tool_counts: Counts = Field(default_factory=dict)
+    max_steps: Calls | None = None
+    no_tool_errors: bool | None = None
+    max_cost: Limit | None = None
+    max_latency_s: Limit | None = None
     answer: str | None = None
     notes: str | None = None
     extra: dict[str, JsonValue] | None = None
