@@ -1,86 +1,85 @@
-"""What an importer produces, and adding it to a suite without overwriting anything."""
+"""What an importer produces."""
 
-import json
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-
+from eval_assets.agents.recorded import Recording
 from eval_assets.errors import UsageError
-from eval_assets.files import read_text, write_text
 from eval_assets.fingerprint import digest
-from eval_assets.suite.folder import SUITE_FILE, Suite, check_version_name
+from eval_assets.suite.case_files import Row
+from eval_assets.suite.validation import validated
 
-_NEW_SUITE = """\
-cases: [cases/*.jsonl]
-split: {test_percent: 0}  # a recorded run cannot be tuned, so nothing is held out
-"""
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Untranslated:
+    case_id: str
+    place: str
+    assertion: Any
+    reason: str
+
+
+@dataclass
 class Bundle:
-    prompt: str
-    cases: list[dict[str, Any]]
-    recordings: list[dict[str, Any]]
+    prompt: str = ""
+    cases: dict[str, Json] = field(default_factory=dict)
+    recordings: list[Json] = field(default_factory=list)
+    untranslated: list[Untranslated] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    said: list[Json] = field(default_factory=list)
+    """For each recording, what the user said: `input`, and any later `turns`."""
+    _copies: Counter[str] = field(default_factory=Counter)
+    _trials: dict[str, set[int]] = field(default_factory=dict)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def keep_prompt(self, prompt: str) -> None:
+        if prompt and self.prompt and prompt != self.prompt:
+            self.note("The runs have different system prompts. The version's prompt is the first of them.")
+        self.prompt = self.prompt or prompt
+
+    def add_case(self, place: str, case: Json, untranslated: list[tuple[Any, str]] | None = None) -> None:
+        """A row of a dataset, with each assertion that is not checked and the reason."""
+        case = {key: value for key, value in case.items() if value not in (None, [], {}) or key == "input"}
+        if "id" not in case:
+            case = self._named(case)
+        case_id = case["id"] = str(case["id"])
+        if untranslated:
+            expect = case.setdefault("expect", {})
+            expect["extra"] = expect.get("extra", {}) | {"untranslated": [assertion for assertion, _ in untranslated]}
+            self.untranslated += [Untranslated(case_id, place, *entry) for entry in untranslated]
+        validated(Row, case, lambda _: place)
+        if self.cases.setdefault(case_id, case) is not case:
+            raise UsageError(f"{place}: the id `{case_id}` is used twice. Give each record its own.")
+
+    def add_run(self, place: str, case: Json, result: Json, said: Json | None = None) -> None:
+        """A recorded attempt. Runs of one case are its trials."""
+        case_id = str(case.get("id") or _id_of(case))
+        if case_id not in self.cases or self.cases[case_id] | {"id": case_id} != case | {"id": case_id}:
+            self.add_case(place, case | {"id": case_id})
+        trials = self._trials.setdefault(case_id, set())
+        trial = max(trials, default=-1) + 1 if result.get("trial") is None else result["trial"]
+        recording = {"case_id": case_id} | {key: value for key, value in result.items() if value is not None}
+        trial = validated(Recording, recording | {"trial": trial}, lambda _: place).trial or 0
+        if trial in trials:
+            raise UsageError(f"{place} repeats trial {trial} of {case_id}. Remove one.")
+        trials.add(trial)
+        self.recordings.append(recording | {"trial": trial})
+        self.said.append(said or {key: case[key] for key in ("input", "turns") if key in case})
+
+    def _named(self, case: Json) -> Json:
+        """Rows with one input share a scenario, so that the split cannot part them."""
+        first = _id_of(case)
+        self._copies[first] += 1
+        if self._copies[first] == 1:
+            return {"id": first} | case
+        return {"id": f"{first}-{self._copies[first]}", "scenario": first} | case
 
 
-def add_to_suite(bundle: Bundle, folder: Path, version: str) -> list[str]:
-    """The files that were written. Importing the same thing again writes none."""
-    check_version_name(version)
-    recording, case_file = f"recordings/{version}.jsonl", f"cases/{version}.jsonl"
-    files = {
-        recording: _json_lines(bundle.recordings),
-        f"prompts/{version}.md": f"---\nagent: {{kind: recorded, path: {recording}}}\n---\n{bundle.prompt}\n",
-    }
-    suite = Suite(folder) if (folder / SUITE_FILE).exists() else None
-    if cases := _not_yet_in(suite, bundle.cases) if suite else bundle.cases:
-        files[case_file] = _json_lines(cases)
-    for name, text in list(files.items()):
-        if (folder / name).exists():
-            if read_text(folder / name, name) != text:
-                raise UsageError(
-                    f"{folder / name} exists and differs, so nothing was imported. Pass another --version."
-                )
-            del files[name]
-    if suite is None:
-        files[SUITE_FILE] = _NEW_SUITE
-    elif cases and not any(PurePosixPath("/", case_file).match(f"/{pattern}") for pattern in suite.settings.cases):
-        files[SUITE_FILE] = _with_case_file(suite, case_file)
-    for name, text in files.items():
-        write_text(folder / name, text)
-    return list(files)
-
-
-def _not_yet_in(suite: Suite, cases: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    existing = {case.id: case for case in suite.cases}
-    for case in cases:
-        if (known := existing.get(case["id"])) and known.input_digest != digest(case["input"]):
-            raise UsageError(
-                f"{known.source}: the suite has a case `{known.id}` with another input, so nothing was imported. "
-                "Import into a new folder."
-            )
-    pin = {"split": "dev"} if suite.settings.split.test_percent else {}
-    return [case | pin for case in cases if case["id"] not in existing]
-
-
-def _with_case_file(suite: Suite, name: str) -> str:
-    """suite.yaml with one more entry under `cases:`, and its comments and layout as they were."""
-    lines = read_text(suite.folder / SUITE_FILE, SUITE_FILE).split("\n")
-
-    def insert(mark: Any, text: str) -> None:
-        lines[mark.line] = lines[mark.line][: mark.column] + text + lines[mark.line][mark.column :]
-
-    assert suite.document.root
-    node = next(value for key, value in suite.document.root.value if key.value == "cases")
-    if not isinstance(node, yaml.SequenceNode):
-        insert(node.end_mark, f", {name}]")
-        insert(node.start_mark, "[")
-    else:
-        separator = ", " if node.flow_style else f"\n{' ' * node.start_mark.column}- "
-        insert(node.value[0].start_mark, name + separator)
-    return "\n".join(lines)
-
-
-def _json_lines(rows: list[dict[str, Any]]) -> str:
-    return "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
+def _id_of(case: Json) -> str:
+    """From what was asked, so that two recordings of the same questions pair up in `compare`."""
+    return f"case-{digest([case['input'], case['turns']] if case.get('turns') else case['input'])[:12]}"

@@ -1,0 +1,130 @@
+"""OpenTelemetry traces: one attempt for each."""
+
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from typing import Any
+
+from eval_assets.agents.transcript import json_or_text, spoken_turns, tool_calls_in
+from eval_assets.errors import UsageError
+from eval_assets.importers import span_attributes as said
+from eval_assets.importers.bundle import Bundle, Json
+from eval_assets.importers.conversation import as_input, split_prompt, summed_usage
+from eval_assets.importers.source import Record, Source
+from eval_assets.importers.spans import Span, read_traces
+
+_CONTENT = "Turn on the capture of message content in your instrumentation, and export again."
+
+
+def read_otel(source: Source) -> Bundle:
+    bundle, traces = Bundle(), read_traces(source)
+    for trace_id, spans in traces.items():
+        record = Record(f"{source.path}: trace {trace_id}", spans)
+        with record.read_as("an agent's trace", _CONTENT):
+            trace = _Trace(spans)
+            prompt, question = trace.question()
+            if question:
+                bundle.keep_prompt(prompt)
+                bundle.add_run(record.place, {"input": question}, trace.result() | {"metadata": {"record": trace_id}})
+    if not bundle.recordings:
+        raise UsageError(f"{source.path}: no GenAI or OpenInference attribute says what the user asked. {_CONTENT}")
+    if skipped := len(traces) - len(bundle.recordings):
+        bundle.note(f"{skipped} of {len(traces)} traces do not say what a user asked, and are left out.")
+    return bundle
+
+
+class _Trace:
+    def __init__(self, spans: dict[str, Span]) -> None:
+        self._by_id = spans
+        self.spans = sorted(filter(said.operation, spans.values()), key=lambda span: (span.start_s, -span.end_s))
+        self.exchanges = self._innermost(lambda span: said.input_messages(span) or said.output_messages(span))
+        # What a model says inside a tool is that tool's business, and not the reply.
+        self.own = [span for span in self.exchanges if not any(map(said.is_tool, self._ancestors(span)))]
+        outermost = self.spans[0] if self.spans else None
+        self.root = outermost if outermost and said.operation(outermost) in ("agent", "chain") else None
+
+    def question(self) -> tuple[str, Any]:
+        """The system prompt, and the input. A chain's own input comes first: a model sees it wrapped in a template."""
+        prompt, history = split_prompt(said.input_messages(self.own[0]) if self.own else [])
+        if asked := self._at_root("input.value", "input", "question", "query"):
+            return prompt, asked
+        return prompt, as_input(history[0]["content"]) if len(history) == 1 else history
+
+    def result(self) -> Json:
+        outputs = [message for span in self.own for message in said.output_messages(span)]
+        last_words = spoken_turns(said.output_messages(self.own[-1])) if self.own else []
+        reply = self._at_root("output.value", "output", "answer") or (last_words[0][1] if last_words else "")
+        metered = self._innermost(said.usage)
+        models = list(dict.fromkeys(filter(None, map(said.model, metered or self.exchanges))))
+        documents = [document for span in self._innermost(said.documents) for document in said.documents(span)]
+        return {
+            "reply": reply,
+            "tool_calls": self._tool_calls(),
+            "evidence": documents,
+            "messages": outputs,
+            "usage": summed_usage(map(said.usage, metered)),
+            # One name for the tokens of several models would give them the wrong price.
+            "model": " + ".join(models) or None,
+            "latency_s": round(max(span.end_s for span in self.spans) - self.spans[0].start_s, 6),
+        }
+
+    def _at_root(self, attribute: str, *keys: str) -> str | None:
+        value = json_or_text(self.root.first(attribute)) if self.root else None
+        candidates = [value.get(key) for key in keys] if isinstance(value, dict) else [value]
+        return next((text for text in candidates if isinstance(text, str) and text), None)
+
+    def _tool_calls(self) -> list[Json]:
+        """A call shows in the model's reply, in its own span and in each later prompt. It counts once."""
+        timed = list(self._executed())
+        unclaimed = list(timed)
+        for index, span in enumerate(self.exchanges):
+            answers = (
+                _last_tool_results(later) for later in self.exchanges[index + 1 :] if self._same_tool(span, later)
+            )
+            for request in tool_calls_in([*said.output_messages(span), *next(answers, [])]):
+                named = [entry for entry in unclaimed if entry[1]["name"] == request["name"]]
+                for key in ("id", "arguments"):
+                    named = [entry for entry in named if entry[1][key] == request[key]] or named
+                if not named:
+                    timed.append((span.end_s, request))
+                    continue
+                unclaimed = [entry for entry in unclaimed if entry is not named[0]]
+                call = named[0][1]
+                call["arguments"] = request["arguments"]
+                call["result"] = request.get("result") if call["result"] is None else call["result"]
+        return [call for _, call in sorted(timed, key=lambda entry: entry[0])]
+
+    def _executed(self) -> Iterator[tuple[float, Json]]:
+        """Two instrumentations may each give one call a span."""
+        seen: list[tuple[Span, Json]] = []
+        for span in filter(said.is_tool, self.spans):
+            if not (call := said.tool_call(span)):
+                continue
+            for earlier, known in seen:
+                overlaps = call["id"] and call["id"] == known["id"] and span.start_s < earlier.end_s
+                if call["name"] == known["name"] and (overlaps or earlier in self._ancestors(span)):
+                    known |= {key: value for key, value in call.items() if known[key] is None}
+                    break
+            else:
+                seen.append((span, call))
+                yield span.start_s, call
+
+    def _innermost(self, has: Callable[[Span], object]) -> list[Span]:
+        """A framework's span repeats what the client library's span inside it says, unless a tool lies between."""
+        holders = [span for span in self.spans if has(span)]
+        outer = {above for span in holders for above in takewhile(lambda s: not said.is_tool(s), self._ancestors(span))}
+        return [span for span in holders if span not in outer]
+
+    def _same_tool(self, one: Span, other: Span) -> bool:
+        first, second = (next(filter(said.is_tool, self._ancestors(span)), None) for span in (one, other))
+        return first is second
+
+    def _ancestors(self, span: Span) -> list[Span]:
+        found: list[Span] = []
+        while (parent := self._by_id.get(span.parent_id or "")) and parent not in found:
+            found.append(span := parent)
+        return found
+
+
+def _last_tool_results(span: Span) -> list[Json]:
+    newest_first = takewhile(lambda message: message["role"] != "assistant", reversed(said.input_messages(span)))
+    return [message for message in newest_first if message["role"] == "tool"][::-1]
