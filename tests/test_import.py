@@ -171,6 +171,7 @@ def test_every_public_recording_imports_and_runs(tmp_path):
         ("not-contains-all:x,y", ["x"], ["y x"]),
         ("starts-with:Yes", ["Yes."], [" Yes", "no\nYes"]),
         ("Note: 1.0", ["Note: 1.0"], ["Note: 1.0\n", "note: 1.0", "Note: 100"]),
+        ("is-json", [" {}"], ["```json\n{}\n```"]),
         ("not-equals:a", ["a\n", "ba"], ["a"]),
         (r"regex:^\d+\s\w$", ["1\u3000a"], ["１ a", "1 中", "1 a\n"]),
         (r"not-regex:(?<n>a)|b[\s\S]c", ["b"], ["xa", "b\nc"]),

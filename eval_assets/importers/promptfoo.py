@@ -167,11 +167,11 @@ def _add(bundle: Bundle, place: str, test: Json, withheld: set[str]) -> None:
     for assertion in test["assert"]:
         try:
             _require_all_or_nothing(test)
-            key, value = translate(assertion, variables)
-            if key == "regex":
-                expect.setdefault(key, []).append(value)
-            elif expect.setdefault(key, value) != value:
-                raise Untranslatable(f"a case has one `{key}`, and this is a second")
+            for key, value in translate(assertion, variables).items():
+                if key == "regex":
+                    expect.setdefault(key, []).append(value)
+                elif expect.setdefault(key, value) != value:
+                    raise Untranslatable(f"a case has one `{key}`, and this is a second")
         except (Untranslatable, UsageError) as reason:
             untranslated.append((assertion, str(reason)))
     if test["options"].keys() & {"prefix", "suffix"}:

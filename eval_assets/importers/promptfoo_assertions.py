@@ -38,8 +38,8 @@ def from_cell(text: str) -> Json:
     return {key: value for key, value in assertion.items() if value is not None}
 
 
-def translate(assertion: Json, variables: Json) -> tuple[str, Any]:
-    """A key of `expect`, and its value."""
+def translate(assertion: Json, variables: Json) -> Json:
+    """Keys of `expect`, with one pattern at most under `regex`."""
     name = str(assertion.get("type", "$ref"))
     kind = name.removeprefix("not-")
     if re.fullmatch(_CODE, kind):
@@ -52,10 +52,11 @@ def translate(assertion: Json, variables: Json) -> tuple[str, Any]:
         raise Untranslatable("with a weight of 0 it cannot fail a test")
     value = _rendered(assertion.get("value"), variables)
     if pattern := _pattern(kind, value):
-        return "regex", pattern if kind == name else absent(pattern)
+        return {"regex": pattern if kind == name else absent(pattern)}
     if name == "is-json":
         schema = parse_yaml(value, "its schema", lambda _: True).value if isinstance(value, str) else value
-        return _checked("json_schema", schema or _ANY_JSON)
+        # Our check lets the JSON stand in a code fence, and promptfoo's does not.
+        return _checked("json_schema", schema or _ANY_JSON) | {"regex": r"\A(?!\s*[`~])"}
     if name in ("cost", "latency") and isinstance(limit := assertion.get("threshold"), int | float):
         return _checked("max_cost", limit) if name == "cost" else _checked("max_latency_s", limit / 1000)
     raise Untranslatable(f"no check here means the same as `{name}`")
@@ -106,9 +107,9 @@ def _rendered(value: Any, variables: Json) -> Any:
     return VARIABLE.sub(lambda match: _text(variables[match[1]]), value)
 
 
-def _checked(key: str, value: Any) -> tuple[str, Any]:
+def _checked(key: str, value: Any) -> Json:
     try:
         validated(Expect, {key: value}, lambda _: "its value")
     except UsageError as error:
         raise Untranslatable(str(error).rstrip(".")) from None
-    return key, value
+    return {key: value}
