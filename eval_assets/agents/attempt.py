@@ -3,16 +3,19 @@
 import asyncio
 import time
 from collections.abc import Awaitable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from pydantic_core import PydanticSerializationError
 
 from eval_assets.agents.context import AgentContext
+from eval_assets.agents.conversation import Conversation
 from eval_assets.agents.result import AgentResult
 from eval_assets.errors import UsageError
 from eval_assets.llm.completion import EndpointError
 from eval_assets.status import Ending
+from eval_assets.suite.case import as_messages
 from eval_assets.suite.validation import validated
 from eval_assets.usercode.lane import Lane
 from eval_assets.usercode.loading import explain
@@ -43,6 +46,10 @@ class Session:
     waited_s: float = 0.0
     awaiting_model: bool = False
 
+    def ask(self, given: Any) -> None:
+        """Copies, since an agent may change what it is given."""
+        self.input, self.context.messages, self.waited_s = deepcopy(given), deepcopy(as_messages(given)), 0.0
+
 
 class Agent(Protocol):
     async def set_up(self, session: Session) -> None: ...
@@ -61,34 +68,80 @@ class Attempt:
     error: str | None = None
     warning: str | None = None
     elapsed_s: float | None = None
+    """Of the longest turn, which is what the time limit applies to."""
 
 
-async def run_attempt(agent: Agent, session: Session, timeout_s: float) -> Attempt:
-    ending, error, returned, elapsed_s = Ending.COMPLETED, None, None, None
+@dataclass(frozen=True)
+class _Turn:
+    returned: object = ""
+    ending: Ending = Ending.COMPLETED
+    error: str | None = None
+    elapsed_s: float | None = None
+
+
+async def run_attempt(
+    agent: Agent, session: Session, timeout_s: float, conversation: Conversation | None = None
+) -> Attempt:
+    session.ask(session.input)
     try:
         _, failure = await _guarded(agent.set_up(session), session.lane, timeout_s)
         if failure:
-            ending, error = Ending.ERROR, f"set-up failed: {_explain(failure)}"
+            turn = _Turn(ending=Ending.ERROR, error=f"set-up failed: {_explain(failure)}")
+        elif conversation:
+            turn = await _converse(agent, session, timeout_s, conversation)
         else:
-            started = time.perf_counter()
-            returned, failure = await _guarded(agent.act(session), session.lane, timeout_s)
-            elapsed_s = time.perf_counter() - started - session.waited_s
-            if failure is None and elapsed_s > timeout_s:  # an async agent that blocks cannot be stopped in time
-                failure = _too_slow(timeout_s)
-            if failure:
-                ending = Ending.ERROR if session.awaiting_model or _is_outage(failure) else Ending.CRASH
-                error = _explain(failure)
+            turn = await _take_turn(agent, session, timeout_s)
     finally:
         _, failure = await _guarded(agent.tear_down(session), session.lane, timeout_s)
     warning = f"tear-down failed: {_explain(failure)}" if failure else None
+    turn, result = _checked(turn, session.context.reported)
+    return Attempt(turn.ending, result, turn.error, warning, turn.elapsed_s)
 
+
+async def _take_turn(agent: Agent, session: Session, timeout_s: float) -> _Turn:
+    started = time.perf_counter()
+    returned, failure = await _guarded(agent.act(session), session.lane, timeout_s)
+    elapsed_s = time.perf_counter() - started - session.waited_s
+    if failure is None and elapsed_s > timeout_s:  # an async agent that blocks cannot be stopped in time
+        failure = _too_slow(timeout_s)
+    if failure is None:
+        return _Turn(returned, elapsed_s=elapsed_s)
+    ending = Ending.ERROR if session.awaiting_model or _is_outage(failure) else Ending.CRASH
+    return _Turn("", ending, _explain(failure), elapsed_s)
+
+
+async def _converse(agent: Agent, session: Session, timeout_s: float, conversation: Conversation) -> _Turn:
+    """What is reported during a turn is that turn's. What set-up and tear-down report is the whole attempt's."""
+    context, longest_s = session.context, 0.0
+    from_set_up = context.reported
+    while True:
+        context.reported = {}
+        turn, result = _checked(await _take_turn(agent, session, timeout_s), context.reported)
+        from_set_up = {name: value for name, value in from_set_up.items() if name not in context.reported}
+        context.reported = from_set_up
+        conversation.add_turn(result, turn.elapsed_s or 0.0)
+        longest_s = max(longest_s, turn.elapsed_s or 0.0)
+        if turn.error:
+            turn = replace(turn, error=f"turn {context.turn + 1}: {turn.error}")
+            break
+        try:
+            if (following := await conversation.next_input()) is None:
+                break
+        except EndpointError as error:
+            turn = _Turn(ending=Ending.ERROR, error=f"the simulated user failed: {error}")
+            break
+        session.ask(following)
+        context.turn += 1
+    return replace(turn, returned=conversation.result(completed=not turn.error), elapsed_s=longest_s)
+
+
+def _checked(turn: _Turn, reported: dict[str, Any]) -> tuple[_Turn, AgentResult]:
     try:
-        result = _as_result(returned if ending is Ending.COMPLETED else "", session.context.reported)
+        return turn, _as_result(turn.returned, reported)
     except UsageError as invalid:
-        result = AgentResult(reply="", metadata={"returned": ascii(returned)})
-        if ending is Ending.COMPLETED:
-            ending, error = Ending.CRASH, " ".join(invalid.problems)
-    return Attempt(ending, result, error, warning, elapsed_s)
+        if turn.ending is Ending.COMPLETED:
+            turn = replace(turn, ending=Ending.CRASH, error=" ".join(invalid.problems))
+        return turn, AgentResult(reply="", metadata={"returned": ascii(turn.returned)})
 
 
 async def _guarded(step: Awaitable[Any], lane: Lane, timeout_s: float) -> tuple[Any, BaseException | None]:

@@ -3,7 +3,7 @@
 import inspect
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from eval_assets.agents.attempt import AgentFault, Session
@@ -12,9 +12,10 @@ from eval_assets.agents.tools import Toolbox
 from eval_assets.agents.transcript import json_or_text
 from eval_assets.errors import UsageError, describe
 from eval_assets.llm.client import Model
-from eval_assets.llm.completion import Completion
+from eval_assets.llm.completion import Completion, add_usage
+from eval_assets.llm.responses import ITEMS
 from eval_assets.suite.agent_settings import ChatAgentSettings
-from eval_assets.suite.case import as_messages, as_text
+from eval_assets.suite.case import as_text
 from eval_assets.usercode.loading import load
 
 
@@ -22,6 +23,8 @@ from eval_assets.usercode.loading import load
 class _Held:
     toolbox: Toolbox | None = None
     leave: Callable[..., Awaitable[Any] | Any] | None = None
+    history: list[dict[str, Any]] = field(default_factory=list)
+    """All that the model has been sent and has said, through every turn."""
 
 
 class ChatTools:
@@ -70,16 +73,18 @@ class ChatAgent:
     async def act(self, session: Session) -> str:
         context, toolbox = session.context, session.held.toolbox
         system = [{"role": "system", "content": context.prompt}] if context.prompt else []
-        messages = as_messages(session.input)
+        messages, history = list(context.messages), session.held.history
+        history += messages[-1:] if context.turn else messages
         calls: list[dict[str, Any]] = []
         offered = {"tools": toolbox.schemas} if toolbox.schemas else {}
         # Reported as it grows, so that a crash keeps its transcript and its cost.
         context.report(messages=messages, tool_calls=calls, usage={"input_tokens": 0, "output_tokens": 0})
         for _ in range(self._max_steps):
-            completion = await self._ask({"messages": system + messages, **offered}, session)
+            completion = await self._ask({"messages": system + history, **offered}, session)
             # Providers want their own fields, such as `reasoning_content`, sent back.
             message = {key: value for key, value in completion.message.items() if value not in (None, [])}
-            messages.append({"role": "assistant", "content": None} | message)
+            history.append({"role": "assistant", "content": None} | message)
+            messages.append({key: value for key, value in history[-1].items() if key != ITEMS})
             if "tool_calls" not in message:
                 return _final_reply(completion, context)
             for request in message["tool_calls"]:
@@ -92,6 +97,7 @@ class ChatAgent:
                     call["error"] = str(error) if isinstance(error, UsageError) else describe(error)
                     content = f"Error: {call['error']}"
                 messages.append({"role": "tool", "tool_call_id": request.get("id"), "content": content})
+                history.append(messages[-1])
         raise AgentFault(f"no reply within the step limit of {self._max_steps} (`agent.max_steps`)")
 
     async def _ask(self, request: dict[str, Any], session: Session) -> Completion:
@@ -99,16 +105,13 @@ class ChatAgent:
         completion = await self._model.complete(request)
         session.awaiting_model = False
         session.waited_s += time.perf_counter() - started - completion.latency_s
-        so_far = session.context.reported["usage"]
-        usage = so_far and completion.usage and {key: n + so_far.get(key, 0) for key, n in completion.usage.items()}
+        usage = add_usage(session.context.reported["usage"], completion.usage)
         session.context.report(usage=usage, model=completion.model)
         return completion
 
 
 def _final_reply(completion: Completion, context: AgentContext) -> str:
-    text = completion.text
-    if text.lstrip().startswith("<think>"):  # the user never sees it, so a fact stated only there was not given
-        text = text.partition("</think>")[2].lstrip()
+    text = completion.spoken
     if completion.finish_reason in ("length", "content_filter"):
         context.report(metadata={"finish_reason": completion.finish_reason})
         if not text and not completion.refusal:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 from eval_assets.agents.result import AgentResult
 from eval_assets.errors import suggest
@@ -15,6 +16,11 @@ class AgentContext:
     trial: int
     state: Any = None
     """What `setup` returned."""
+    messages: list[dict[str, Any]] = field(default_factory=list)
+    """The conversation so far as chat messages, whatever the shape of the input."""
+    turn: int = 0
+    conversation_id: str = field(default_factory=lambda: str(uuid4()))
+    """New for each attempt, and the same on all its turns."""
     reported: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def report(self, **fields: Any) -> None:

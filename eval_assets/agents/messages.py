@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from eval_assets.agents.result import AgentResult, Usage
-from eval_assets.agents.transcript import tool_calls_in
+from eval_assets.agents.transcript import NO_RESULT, tool_calls_in
 from eval_assets.errors import UsageError
 from eval_assets.llm.completion import content_text
 from eval_assets.suite.case import as_text
@@ -14,19 +14,25 @@ Message = dict[str, Any]
 
 _ROLES = {
     **{role: role for role in ("user", "assistant", "system", "tool")},
-    **{"human": "user", "ai": "assistant", "developer": "system", "function": "tool"},
+    "human": "user",
+    "ai": "assistant",
+    "developer": "system",
+    "function": "tool",
 }
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 _NOT_SAID = (*_THOUGHTS, "mcp_list_tools", "item_reference", "compaction")
 
 
-def result_from_messages(messages: Iterable[Any], **fields: Any) -> AgentResult:
+def result_from_messages(messages: Iterable[Any], /, **fields: Any) -> AgentResult:
     """The reply, tool calls, transcript, usage and model that the messages show. `fields` add to them or win."""
     chat = as_chat_messages(messages)
+    calls = tool_calls_in(chat)
+    if fields.get("outcome") == "waiting_approval":  # a call that waits for approval has not failed
+        calls = [call | {"error": None} if call.get("error") == NO_RESULT else call for call in calls]
     found = {
         "reply": _last_reply(chat),
         "messages": chat,
-        "tool_calls": tool_calls_in(chat),
+        "tool_calls": calls,
         "usage": usage_in(chat),
         "model": next((message["model"] for message in reversed(chat) if "model" in message), None),
     }
@@ -35,7 +41,7 @@ def result_from_messages(messages: Iterable[Any], **fields: Any) -> AgentResult:
 
 def as_chat_messages(messages: Iterable[Any]) -> list[Message]:
     """Thinking is left out, a failed tool's content starts with `Error:`, and `usage` and `model` are kept."""
-    if isinstance(messages, str | dict):
+    if isinstance(messages, str | dict) or not isinstance(messages, Iterable):
         raise UsageError(f"the messages must be a list, not a {type(messages).__name__}.")
     chat: list[Message] = []
     for number, given in enumerate(messages, start=1):
@@ -54,7 +60,8 @@ def as_chat_messages(messages: Iterable[Any]) -> list[Message]:
 
 
 def usage_in(messages: Iterable[Any]) -> Usage | None:
-    counts = [message["usage"] for message in messages if isinstance(message, dict) and message.get("usage")]
+    given = [message.get("usage") for message in messages if isinstance(message, dict)]
+    counts = [count for count in given if isinstance(count, dict)]
     return (
         Usage(**{key: sum(count.get(key) or 0 for count in counts) for key in Usage.model_fields}) if counts else None
     )

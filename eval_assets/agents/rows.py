@@ -33,9 +33,13 @@ def attempt_columns(attempt: Attempt, case_input: Any) -> dict[str, Any]:
 
 def _own_calls(result: AgentResult, case_input: Any) -> list[ToolCall]:
     """Or else `must_not_call` would pass an agent that shows its calls in `messages` alone."""
-    if result.tool_calls or not result.messages:
-        return result.tool_calls
     history = list(case_input) if isinstance(case_input, list) else []
+    if result.tool_calls or not result.messages:
+        # `result_from_messages` cannot tell the calls in a case's own history from the agent's.
+        given = [(call["id"], call["name"], call["arguments"]) for call in tool_calls_in(history)]
+        first = [(call.id, call.name, call.arguments) for call in result.tool_calls[: len(given)]]
+        echoed = given and first == given and len(tool_calls_in(result.messages)) == len(result.tool_calls)
+        return result.tool_calls[len(given) :] if echoed else result.tool_calls
     own = []
     for message in result.messages:
         if message in history:

@@ -7,6 +7,8 @@ from pydantic_core import from_json
 
 from eval_assets.llm.completion import content_text
 
+NO_RESULT = "the transcript holds no result for this call"
+
 
 def tool_calls_in(messages: Iterable[Any]) -> list[dict[str, Any]]:
     calls: list[dict[str, Any]] = []
@@ -24,7 +26,7 @@ def tool_calls_in(messages: Iterable[Any]) -> list[dict[str, Any]]:
             outcome = {"error": text} if text.startswith("Error:") else {"result": json_or_text(text)}
             unanswered.pop(waiting[0]).update(outcome)
     for call in unanswered:
-        call["error"] = "the transcript holds no result for this call"
+        call["error"] = NO_RESULT
     return calls
 
 

@@ -20,6 +20,7 @@ from pydantic_core import to_json
 
 from eval_assets.llm.completion import Completion, EndpointError, parse_completion
 from eval_assets.llm.redaction import redactor
+from eval_assets.llm.responses import KEEP_REASONING, as_chat_completion, as_responses_request
 from eval_assets.suite.model_settings import ModelSettings
 
 _PASSING_STATUSES = {408, 409, 425, 429}
@@ -35,14 +36,21 @@ _ADVICE = {
 }
 
 
+def proxy_for(address: str) -> str | None:
+    url = urlsplit(address)
+    is_local = url.hostname in ("localhost", "127.0.0.1", "::1")
+    return None if is_local or proxy_bypass(url.netloc) else getproxies().get(url.scheme)
+
+
 class Model:
     def __init__(self, settings: ModelSettings, session: aiohttp.ClientSession, slots: asyncio.Semaphore) -> None:
         self._settings, self._session, self._slots = settings, session, slots
         url = urlsplit(settings.base_url)
         self._host = url.netloc
-        self._url = urlunsplit(url._replace(path=f"{url.path.rstrip('/')}/chat/completions"))
-        is_local = url.hostname in ("localhost", "127.0.0.1", "::1")
-        self._proxy = None if is_local or proxy_bypass(url.netloc) else getproxies().get(url.scheme)
+        self._speaks_responses = settings.api == "responses"
+        route = "responses" if self._speaks_responses else "chat/completions"
+        self._url = urlunsplit(url._replace(path=f"{url.path.rstrip('/')}/{route}"))
+        self._proxy = proxy_for(settings.base_url)
         self._redact = redactor([settings])
         key = os.environ[settings.api_key_env].strip() if settings.api_key_env else ""
         self._headers = {"Content-Type": "application/json"}
@@ -56,6 +64,8 @@ class Model:
 
     async def complete(self, request: dict[str, Any], **preferred: Any) -> Completion:
         """`preferred` parameters are sent unless the settings say otherwise or the model refuses them."""
+        if self._speaks_responses and "tools" in request:
+            preferred |= KEEP_REASONING
         retries = 0
         while True:
             optional = {key: value for key, value in preferred.items() if key not in self.refused_parameters}
@@ -79,6 +89,8 @@ class Model:
                 return completion
 
     async def _post(self, body: dict[str, Any]) -> Completion:
+        translate = as_chat_completion if self._speaks_responses else None
+        body = as_responses_request(body) if translate else body
         started = time.perf_counter()
         try:
             async with (
@@ -96,11 +108,13 @@ class Model:
             ) from None
         except aiohttp.ClientError as error:
             raise EndpointError(f"the connection broke ({type(error).__name__})", passing=True) from None
-        if response.status == 200 and (completion := parse_completion(raw, time.perf_counter() - started)):
+        if response.status == 200 and (completion := parse_completion(raw, time.perf_counter() - started, translate)):
             return completion
         said = " ".join(self._redact(raw[:10_000].decode(errors="replace")).split())[:600] or "(empty)"
         if response.status == 200:
-            raise EndpointError(f"the reply is not a chat completion: {said}", passing=True)
+            raise EndpointError(
+                f"the reply is not a {'finished response' if translate else 'chat completion'}: {said}", passing=True
+            )
         wait = response.headers.get("Retry-After", "")
         raise EndpointError(
             f"HTTP {response.status}: {said}",

@@ -1,5 +1,6 @@
 """A Chat Completions reply, checked: a 200 can still be HTML, an error object or broken JSON."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,12 @@ class Completion:
         return content_text(self.message.get("content"))
 
     @property
+    def spoken(self) -> str:
+        """Without a leading <think> block: nobody sees it, so a fact stated only there was not given."""
+        text = self.text
+        return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text
+
+    @property
     def refusal(self) -> str:
         return str(self.message.get("refusal") or "")
 
@@ -40,14 +47,19 @@ def content_text(content: object) -> str:
     return "" if content is None else str(content)
 
 
-def parse_completion(raw: bytes, latency_s: float) -> Completion | None:
+def add_usage(so_far: dict[str, int] | None, more: dict[str, int] | None) -> dict[str, int] | None:
+    """One unknown count makes the total unknown."""
+    return so_far and more and {key: count + so_far.get(key, 0) for key, count in more.items()}
+
+
+def parse_completion(raw: bytes, latency_s: float, translate: Callable[[Any], Any] | None = None) -> Completion | None:
     try:
-        body = from_json(raw)
+        body = translate(from_json(raw)) if translate else from_json(raw)
         choice = body["choices"][0]
         message = dict(choice["message"])
         for call in message.get("tool_calls") or []:
             _ = call["function"]["name"]
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         return None
     if choice.get("finish_reason") == "error":
         return None

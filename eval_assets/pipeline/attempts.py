@@ -11,6 +11,7 @@ from eval_assets.llm.prices import Pricer
 from eval_assets.pipeline.workspace import now
 from eval_assets.status import Ending
 from eval_assets.store.tables import Row, Table
+from eval_assets.suite.agent_settings import AgentSettings
 from eval_assets.suite.case import Case
 from eval_assets.suite.settings import SuiteSettings
 
@@ -42,13 +43,23 @@ def unanswered(case: Case, trial: int, why: str) -> Row:
     return identity(case, trial) | attempt_columns(attempt, case.input) | {"finished_at": now()}
 
 
-def add_costs(rows: Iterable[Row], settings: SuiteSettings, asked_model: str | None) -> None:
+def add_costs(
+    rows: Iterable[Row], settings: SuiteSettings, asked_model: str | None, user_model: str | None = None
+) -> None:
     """Here and not in the journal, so that correcting a price calls nothing."""
     pricers = {model.model: Pricer(model, settings.currency) for model in settings.models.values()}
     own = Pricer(settings.models[asked_model], settings.currency) if asked_model else None
+    users = Pricer(settings.models[user_model], settings.currency) if user_model else None
     for row in rows:
         if row["cost"] is None and (pricer := own or pricers.get(row["model"])):
             row["cost"] = pricer.cost(row, row["finished_at"])
+        if users and row.get("user_usage"):
+            row["user_cost"] = users.cost(row["user_usage"], row["finished_at"])
+
+
+def models_named(agent: AgentSettings) -> tuple[str | None, str | None]:
+    """The agent's own and its simulated user's."""
+    return getattr(agent, "model", None), getattr(agent, "user_model", None)
 
 
 def stored_attempts(cases: list[Case], runs: Table, *columns: str) -> Iterator[CaseAttempt]:

@@ -3,20 +3,26 @@
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from eval_assets.errors import Problems
-from eval_assets.judges.kinds import Judge, judges_of
+from eval_assets.judges.judge import Judge
+from eval_assets.judges.kinds import judges_of
 from eval_assets.pipeline import test_split
 from eval_assets.pipeline.metrics import check_names
 from eval_assets.pipeline.request import Request, select_cases
 from eval_assets.pipeline.subject import Subject, subject_of
 from eval_assets.pipeline.workspace import Workspace
+from eval_assets.store.journal import Journal
 from eval_assets.store.tables import Partition, Table
+from eval_assets.suite.agent_settings import OutsideAgentSettings
 from eval_assets.suite.case import Case
 from eval_assets.suite.folder import Version
 from eval_assets.usercode.revision import UserCode
 
 FIRST_ROUND = "first"
+# A journal is open for one command or one Dagster run, and all its evaluations share it.
+_ROUNDS_SAMPLED: WeakKeyDictionary[Journal, set[str]] = WeakKeyDictionary()
 
 
 class Evaluation:
@@ -30,6 +36,8 @@ class Evaluation:
         self.calls: Counter[str] = Counter()
         self.calls_by_asset: dict[str, dict[str, int]] = {}
         self.dagster_run_id = ""
+        self.only_looks = False
+        """It asks whether the stored run is out of date, and will not run anything."""
         self._test_use_logged = False
 
     def check(self) -> None:
@@ -75,13 +83,35 @@ class Evaluation:
     def trials(self) -> int:
         return self.request.trials or self.suite.settings.trials
 
+    @property
+    def is_opaque(self) -> bool:
+        """Nothing can show that the agent is still the one that made a past run."""
+        agent = self.version.agent
+        return isinstance(agent, OutsideAgentSettings) and not agent.revision
+
+    @property
+    def rounds_sampled(self) -> set[str]:
+        """Those whose `agent_runs` this very command built."""
+        return _ROUNDS_SAMPLED.setdefault(self.workspace.journal, set())
+
     @cached_property
     def sampling_round(self) -> str:
-        """Attempts are reused within a round. `--fresh` starts one, or resumes one that was cut short."""
+        """Attempts are reused within a round. `--fresh` starts one, or resumes one that was cut short.
+
+        So does every run of an opaque agent.
+        """
         request = self.request
-        if request.fresh:
-            scope = [request.version, request.split, str(request.no_judge), *sorted(request.only)]
-            return self.workspace.journal.open_round("|".join(scope))
+        if self.is_opaque and (self.only_looks or "agent_runs" in self.tables):
+            runs = self.tables.get("agent_runs") or self.workspace.store.newest("agent_runs", self.partition)
+            return str(runs.details["round"]) if runs else FIRST_ROUND
+        if request.fresh or self.is_opaque:
+            journal = self.workspace.journal
+            scope = "|".join([request.version, request.split, str(request.no_judge), *sorted(request.only)])
+            if not request.fresh:
+                return journal.open_round(f"{scope}|opaque")
+            if self.is_opaque:  # the way to give up an unfinished run of a service that has changed since
+                journal.close_round(journal.open_round(f"{scope}|opaque"))
+            return journal.open_round(scope)
         # `--fresh --no-judge` is a partial run, but its round covers every case. Rounds are named by their time.
         store, partition = self.workspace.store, Partition(request.version, request.split)
         partials = reversed(store.tables("agent_runs", replace(partition, partial=True)))

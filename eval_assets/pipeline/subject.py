@@ -3,13 +3,24 @@
 from dataclasses import dataclass
 from typing import Any
 
+from eval_assets.agents.user import INSTRUCTIONS
 from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest, file_digest
 from eval_assets.llm.models import model_settings
+from eval_assets.llm.redaction import redactor
 from eval_assets.pipeline.workspace import Workspace
-from eval_assets.suite.agent_settings import ChatAgentSettings, RecordedAgentSettings
+from eval_assets.suite.agent_settings import (
+    ChatAgentSettings,
+    HttpAgentSettings,
+    OutsideAgentSettings,
+    RecordedAgentSettings,
+)
 from eval_assets.suite.folder import Version
 from eval_assets.usercode.revision import UserCode
+
+_NO_PART_OF_AN_ANSWER = {"concurrency", "timeout_s"}
+_FINGERPRINTED_APART = {"watch", "ignore", "env", "revision", "headers"}
+_CODE, _REVISION = "the agent's code", "the agent's revision"
 
 
 @dataclass(frozen=True)
@@ -26,23 +37,38 @@ class Subject:
     @property
     def definition(self) -> str:
         """The part of the fingerprint that belongs to this version alone."""
-        return digest({name: value for name, value in self.inputs.items() if name != "the agent's code"})
+        return digest({name: value for name, value in self.inputs.items() if name not in (_CODE, _REVISION)})
 
 
 def subject_of(workspace: Workspace, version: Version) -> Subject:
     suite, agent, place = workspace.suite, version.agent, version.place("agent")
-    settings = agent.model_dump(exclude={"concurrency", "timeout_s", "watch", "ignore", "env"}, exclude_none=True)
+    settings = agent.model_dump(exclude=_NO_PART_OF_AN_ANSWER | _FINGERPRINTED_APART, exclude_none=True)
     inputs = {"the prompt": digest(version.prompt)}
     code = None
+    if not isinstance(agent, RecordedAgentSettings) and agent.user_model:
+        settings["user_model"] = model_settings(suite, agent.user_model, place).identity()
+        inputs["the simulated user"] = digest(INSTRUCTIONS)
     if isinstance(agent, RecordedAgentSettings):
         if not (path := suite.folder / agent.path).is_file():
             raise UsageError(f"{place}: `{agent.path}` does not exist. Paths start at the suite folder.")
         inputs["the recording"] = file_digest(path)
+    elif isinstance(agent, OutsideAgentSettings):
+        settings = {key: value for key, value in settings.items() if value} | _address(agent)
+        if agent.revision:
+            inputs[_REVISION] = digest(agent.revision)
     else:
         if isinstance(agent, ChatAgentSettings):
             settings["model"] = model_settings(suite, agent.model, place).identity()
         targets = [settings[key] for key in ("tools", "target", "setup", "teardown") if key in settings]
         if targets or agent.watch or agent.env:
             code = UserCode(suite, f"version {version.name}", targets, agent, place, workspace.journal)
-            inputs["the agent's code"] = code.revision.id
+            inputs[_CODE] = code.revision.id
     return Subject(settings, inputs | {"the agent's settings": digest(settings)}, code)
+
+
+def _address(agent: OutsideAgentSettings) -> dict[str, Any]:
+    """Fit to be stored. A header or a query may choose a variant of the service, but a new key is no change."""
+    if not isinstance(agent, HttpAgentSettings):
+        return {"argv": list(map(redactor([]), agent.model_dump()["argv"]))}
+    others = sorted(agent.sent(secret=False))
+    return {"url": agent.url.partition("?")[0], **({"headers_and_query": digest(others)} if others else {})}

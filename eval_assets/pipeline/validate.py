@@ -1,14 +1,22 @@
 """Every problem of a suite at once, without calling a model."""
 
+from eval_assets.agents.command import CommandAgent
 from eval_assets.agents.python import PythonAgent
 from eval_assets.agents.recorded import read_recordings
+from eval_assets.agents.wire import Wire
 from eval_assets.errors import Problems, suggest
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import pin_file
+from eval_assets.pipeline.live_agent import redactor_for, require_user_model
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.scoring.rules import load_custom_checks
 from eval_assets.pipeline.workspace import Workspace
-from eval_assets.suite.agent_settings import PythonAgentSettings, RecordedAgentSettings
+from eval_assets.suite.agent_settings import (
+    CommandAgentSettings,
+    HttpAgentSettings,
+    PythonAgentSettings,
+    RecordedAgentSettings,
+)
 from eval_assets.suite.folder import Suite, Version, prompt_files, version_names
 from eval_assets.suite.setting_types import NAME_PATTERN
 from eval_assets.usercode.loading import inside_suite
@@ -43,6 +51,8 @@ def validate_suite(workspace: Workspace) -> None:
             with problems.collect():
                 _ = evaluation.subject
                 _load_agent(suite, evaluation.version)
+            with problems.collect():
+                require_user_model(evaluation.version, suite.cases)
         with problems.collect():
             load_custom_checks(suite)
     problems.raise_any()
@@ -54,6 +64,10 @@ def _load_agent(suite: Suite, version: Version) -> None:
         read_recordings(suite.folder / agent.path, agent.path)
     elif isinstance(agent, PythonAgentSettings):
         PythonAgent(agent, place)
+    elif isinstance(agent, HttpAgentSettings):
+        Wire(agent, place)
+    elif isinstance(agent, CommandAgentSettings):
+        CommandAgent(agent, suite.folder, place, redactor_for(suite, agent))
     elif agent.tools:
         from eval_assets.agents.chat import ChatTools
 

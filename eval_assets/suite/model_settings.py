@@ -28,6 +28,7 @@ class ModelSettings(Strict):
     base_url: Url
     model: str
     api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    api: Literal["chat_completions", "responses"] = "chat_completions"
     temperature: Amount | None = None
     max_tokens: Count | None = None
     params: Annotated[dict[str, JsonValue], MayBeEmpty] = Field(default_factory=dict)
@@ -38,5 +39,5 @@ class ModelSettings(Strict):
 
     def identity(self) -> dict[str, JsonValue]:
         """What can change an answer, fit to be stored: a URL's query may hold a key, so it is left out."""
-        chosen = self.model_dump(include={"model", "temperature", "max_tokens", "params"}, exclude_defaults=True)
+        chosen = self.model_dump(include={"model", "api", "temperature", "max_tokens", "params"}, exclude_defaults=True)
         return {"base_url": self.base_url.partition("?")[0].rstrip("/"), **chosen}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from eval_assets.errors import UsageError
-from eval_assets.pipeline.attempts import CaseAttempt, Job, add_costs, jobs_for, stored_attempts
+from eval_assets.pipeline.attempts import CaseAttempt, Job, add_costs, jobs_for, models_named, stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import Source, sampling_of
 from eval_assets.pipeline.live_agent import make_attempts
@@ -28,7 +28,7 @@ def obtain(evaluation: Evaluation, jobs: list[Job], label: str) -> list[CaseAtte
     rows = first_outcomes(evaluation, jobs)
     made = make_attempts(evaluation, [job for job in jobs if job.key not in rows], label)
     attempts = [(job.case, rows.get(job.key) or job.row(made[job.key])) for job in jobs]
-    add_costs((row for _, row in attempts), evaluation.suite.settings, getattr(evaluation.version.agent, "model", None))
+    add_costs((row for _, row in attempts), evaluation.suite.settings, *models_named(evaluation.version.agent))
     return attempts
 
 
@@ -37,6 +37,8 @@ def still_holds(evaluation: Evaluation, runs: Table) -> bool:
     try:
         subject = evaluation.subject
     except UsageError:  # its prompt or its code is gone
+        return False
+    if evaluation.is_opaque and runs.details["round"] not in evaluation.rounds_sampled:
         return False
     if subject.code is None or "code" not in runs.details:
         return bool(subject.fingerprint == runs.details["agent_fingerprint"])
@@ -75,7 +77,11 @@ def baseline_attempts(
     baseline.judges = {}  # the candidate's judges score it, so its own need no key
     if not still_holds(baseline, runs):
         name = source.version
-        note(f"{name} has changed since these results. To move the baseline, run it, then: baseline pin {name}")
+        is_opaque = runs.details["agent"]["kind"] in ("http", "command") and "revision" not in runs.details
+        if not is_opaque:
+            note(f"{name} has changed since these results. To move the baseline, run it, then: baseline pin {name}")
+        elif due:
+            note(f"{name} declared no `revision` and may have changed since these results, so it gets no more trials.")
     elif due and not served_by_another(further):
         if len(due) > (allowed := gate.cap(len(evaluation.cases)) // 2):
             note(f"The cap on extra calls left {len(due) - allowed} baseline trials unmade (`gate.max_extra_calls`).")

@@ -7,14 +7,15 @@ from eval_assets.agents.attempt import Attempt
 from eval_assets.agents.recorded import read_recordings
 from eval_assets.agents.rows import attempt_columns
 from eval_assets.fingerprint import digest
-from eval_assets.pipeline.attempts import add_costs, identity, jobs_for, unanswered
+from eval_assets.pipeline.attempts import add_costs, identity, jobs_for, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.live_agent import LiveSettings, make_attempts
+from eval_assets.pipeline.live_agent import make_attempts
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
+from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
 from eval_assets.store.tables import Row
-from eval_assets.suite.agent_settings import RecordedAgentSettings
+from eval_assets.suite.agent_settings import LiveSettings, RecordedAgentSettings
 
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
@@ -39,7 +40,12 @@ def _build(evaluation: Evaluation, _: Parents, details: Details) -> list[Row]:
         rows = list(_recorded_rows(evaluation, agent, details))
     else:
         rows = _live_rows(evaluation, agent, details)
-    add_costs(rows, evaluation.suite.settings, getattr(agent, "model", None))
+    add_costs(rows, evaluation.suite.settings, *models_named(agent))
+    evaluation.rounds_sampled.add(evaluation.sampling_round)
+    if simulated := [row for row in rows if "user_usage" in row]:
+        details["user_cost"] = total(row.get("user_cost") for row in simulated)
+    if revision := getattr(agent, "revision", None):
+        details["revision"] = revision
     details.update(
         agent=subject.settings,
         agent_fingerprint=subject.fingerprint,
