@@ -4,7 +4,7 @@ import json
 import math
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ MOST_DEPTH = 100
 # Each encoding that is tried, and how it is read. The earlier wins a tie: `It’s` in Western Windows' encoding is also
 # valid GB18030, but not GB2312, the part of it that everyday Chinese keeps to.
 _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "gb2312": "gb18030", "cp1252": "cp1252", "gb18030": "gb18030"}
+_GARBLED = 0.5
 
 
 def require_size(path: Path, name: str, most_bytes: int = MOST_BYTES) -> None:
@@ -36,6 +37,7 @@ def read_text(path: Path, name: str, most_bytes: int = MOST_BYTES) -> str:
         (encoding != "utf_8", reading.chaos, list(_ENCODINGS).index(encoding), _ENCODINGS[encoding])
         for reading in readings
         for encoding in reading.could_be_from_charset
+        if encoding.startswith("utf") or reading.chaos < _GARBLED
     ]
     try:
         return unix_lines(data.decode(min(ranked)[-1] if ranked else "utf-8"))
@@ -56,14 +58,16 @@ def _reading(name: str) -> Iterator[None]:
         raise UsageError(f"{name}: cannot be read ({error.strerror}). Check the path.") from None
 
 
-def read_json_lines(path: Path, name: str, problems: Problems) -> Iterator[tuple[int, Any]]:
+def read_json_lines(
+    path: Path, name: str, problems: Problems, *, keep_digits: bool = False
+) -> Iterator[tuple[int, Any]]:
     """Each line's number and value. A line that is not JSON is added to `problems`."""
     # Not splitlines(): U+2028 may stand unescaped inside a JSON string.
     for number, line in enumerate(read_text(path, name).split("\n"), start=1):
         if not line.strip():
             continue
         try:
-            value = _decode(line)
+            value = parse_json(line, keep_digits=keep_digits)
         except ValueError as error:
             cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             problems.append(f"{name}:{number}: not valid JSON ({cause}). Write one whole JSON object on each line.")
@@ -80,7 +84,42 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
+class _TypedFloat(float):
+    """Where text is wanted, `498.70` gives "498.70"."""
+
+    digits: str
+
+    def __str__(self) -> str:
+        return self.digits
+
+
+def _float_with_digits(digits: str) -> float:
+    if repr(number := float(digits)) == digits:
+        return number
+    kept = _TypedFloat(digits)
+    kept.digits = digits
+    return kept
+
+
 _decode = json.JSONDecoder(object_pairs_hook=unique_keys).decode
+_decode_with_digits = json.JSONDecoder(object_pairs_hook=unique_keys, parse_float=_float_with_digits).decode
+
+
+def parse_json(text: str, *, keep_digits: bool = False) -> Any:
+    """Raises ValueError, also for a repeated key and for nesting that later steps could not follow."""
+    with suppress(RecursionError):
+        value = _decode_with_digits(text) if keep_digits else _decode(text)
+        if text.count("[") + text.count("{") <= MOST_DEPTH or not _is_too_deep(value):
+            return value
+    raise ValueError(f"values are nested over {MOST_DEPTH} deep")
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MOST_DEPTH):
+        groups = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [item for group in groups for item in group]
+    return any(isinstance(each, dict | list) for each in level)
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 import hashlib
 
 import pytest
+from harness import SuiteFolder
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from eval_assets.errors import UsageError
 from eval_assets.suite.folder import Suite
@@ -25,6 +28,35 @@ def test_at_thirty_percent_the_split_is_the_last_digit_of_the_hash():
         assert split_of(name, 30) == ("test" if in_test else "dev")
         assert (split_of(name, 0), split_of(name, 100)) == ("dev", "test")
         assert not in_test or split_of(name, 35) == "test"
+
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
+percents = st.integers(0, 100)
+names = st.text("ab7-退款é", min_size=1, max_size=4)
+
+
+@seeded
+@given(st.text(), percents, percents)
+def test_raising_the_percentage_only_moves_scenarios_into_test(name, one, other):
+    assert (split_of(name, min(one, other)), split_of(name, max(one, other))) != ("test", "dev")
+
+
+@seeded
+@given(st.lists(names, min_size=1, max_size=12), percents, st.randoms())
+def test_a_split_depends_on_the_scenario_alone_and_a_group_stays_whole(tmp_path_factory, scenarios, percent, random):
+    rows = [{"id": f"c{number}", "scenario": name, "input": "x"} for number, name in enumerate(scenarios)]
+    rows.append({"id": "twin", "input": "y", "split_group": scenarios[0]})
+    expected = {row["id"]: split_of(row.get("scenario", scenarios[0]), percent) for row in rows}
+    suite = SuiteFolder(tmp_path_factory.mktemp("split"))
+    suite.settings(split={"test_percent": percent})
+    suite.cases(*random.sample(rows, random.randint(1, len(rows))))
+    assert {case.id: case.split for case in Suite(suite.path).cases}.items() <= expected.items()
+
+
+@pytest.mark.parametrize("percent", [10, 25, 30, 50, 95])
+def test_the_share_in_test_is_the_percentage(percent):
+    share = sum(split_of(f"scenario {number}", percent) == "test" for number in range(10_000)) / 100
+    assert share == pytest.approx(percent, abs=1.5)
 
 
 def test_a_scenario_adds_to_the_default_forbid_and_a_phrasing_overrides(suite):
@@ -137,7 +169,7 @@ def test_jsonl_as_windows_saves_it_gives_the_same_cases(suite):
     path = suite.path / "cases.jsonl"
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
     assert [(case.id, case.input_digest) for case in Suite(suite.path).cases] == clean
-    path.write_bytes('{"input": "a"}\n{"input": "发票"}'.encode("gbk"))
+    path.write_bytes(b'{"input": "a"}\n{"input": "\x81\xff"}')
     assert "cases.jsonl:2: this is not UTF-8" in suite.refusal("validate")
 
 

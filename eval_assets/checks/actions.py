@@ -14,14 +14,14 @@ _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "
 def must_call(context: CheckContext) -> Finding:
     succeeded = {call.name for call in context.result.tool_calls if call.error is None}
     missing = [entry for entry in context.case.expect.must_call if succeeded.isdisjoint(alternatives(entry))]
-    return Finding.of(not missing, f"calls {', '.join(missing or context.case.expect.must_call)}", _called(context))
+    return Finding.of(not missing, f"calls {', '.join(missing or context.case.expect.must_call)}", called(context))
 
 
 def must_not_call(context: CheckContext) -> Finding:
     """Trying counts: a banned call that errored was still made."""
     banned = [name for entry in context.case.expect.must_not_call for name in alternatives(entry)]
     passed = not any(call.name in banned for call in context.result.tool_calls)
-    return Finding.of(passed, f"no call of {', '.join(banned)}", _called(context))
+    return Finding.of(passed, f"no call of {', '.join(banned)}", called(context))
 
 
 def effects(context: CheckContext) -> Finding:
@@ -56,6 +56,6 @@ def _same(expected: object, observed: object) -> bool:
         return False
 
 
-def _called(context: CheckContext) -> str:
+def called(context: CheckContext) -> str:
     names = [call.name if call.error is None else f"{call.name} (errored)" for call in context.result.tool_calls]
     return ", ".join(names) or "no tool call"

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from eval_assets.checks import actions, retrieval, routing, wording
+from eval_assets.checks import actions, reply_form, retrieval, routing, trajectory, wording
 from eval_assets.checks.finding import NOT_APPLICABLE, Check, CheckContext, Finding
 from eval_assets.status import Status
 from eval_assets.suite.case import Expect, as_text
 from eval_assets.usercode.loading import explain
 
 # Part of every `rule_checks` fingerprint. Raise it when a check or the matcher could decide differently.
-RULES_REVISION = 1
+RULES_REVISION = 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,17 @@ BUILT_IN = {
     "effects": Rule(actions.effects, lambda expect: expect.effects),
     "facts": Rule(wording.facts, lambda expect: expect.facts and not expect.handoff),
     "forbid": Rule(wording.forbid, lambda expect: expect.forbid),
+    "regex": Rule(reply_form.regex, lambda expect: expect.regex),
+    "exact": Rule(reply_form.exact, lambda expect: expect.exact),
+    "json_schema": Rule(reply_form.json_schema, lambda expect: expect.json_schema is not None),
+    "language": Rule(reply_form.language, lambda expect: expect.language),
+    "tool_args": Rule(trajectory.tool_args, lambda expect: expect.tool_args),
+    "tool_order": Rule(trajectory.tool_order, lambda expect: expect.tool_order),
+    "tool_counts": Rule(trajectory.tool_counts, lambda expect: expect.tool_counts),
+    "max_steps": Rule(trajectory.max_steps, lambda expect: expect.max_steps is not None),
+    "no_tool_errors": Rule(trajectory.no_tool_errors, lambda expect: expect.no_tool_errors),
+    "max_cost": Rule(trajectory.max_cost, lambda expect: expect.max_cost is not None),
+    "max_latency_s": Rule(trajectory.max_latency_s, lambda expect: expect.max_latency_s is not None),
 }
 
 

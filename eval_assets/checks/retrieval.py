@@ -3,6 +3,7 @@
 import re
 
 from eval_assets.checks.finding import NOT_APPLICABLE, CheckContext, Finding
+from eval_assets.checks.transcript import replies
 from eval_assets.status import Status
 from eval_assets.text.matching import alternatives
 
@@ -42,7 +43,7 @@ def cited(context: CheckContext) -> Finding:
 
 
 def _citations(context: CheckContext) -> list[str]:
-    reply = context.result.reply
+    reply = "\n".join(replies(context))
     if pattern := context.settings.citation_pattern:
         matches = [match[match.lastindex or 0] or "" for match in re.finditer(pattern, reply)]
         return list(dict.fromkeys(match.strip("[]【】 ") for match in matches if match))

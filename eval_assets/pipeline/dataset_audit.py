@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 from eval_assets.agents.result import AgentResult
 from eval_assets.checks.catalogue import run_checks
 from eval_assets.checks.finding import CheckContext
+from eval_assets.checks.transcript import strings
 from eval_assets.status import Status
 from eval_assets.suite.case import Case
 from eval_assets.suite.settings import CheckSettings
@@ -28,7 +28,7 @@ class Weakness:
 
 
 def audit_dataset(cases: list[Case], settings: CheckSettings, *, has_other_checks: bool) -> list[Weakness]:
-    texts = ["\n".join(_strings(case.input)) for case in cases]
+    texts = ["\n".join(strings(case.input)) for case in cases]
     return [
         *_near_duplicates(cases, [normalize(text)[-_COMPARED_CHARS:] for text in texts]),
         *_twin_scenarios(cases),
@@ -36,17 +36,6 @@ def audit_dataset(cases: list[Case], settings: CheckSettings, *, has_other_check
         *_facts_in_input(cases, texts),
         *_passed_by_silence(cases, settings, has_other_checks),
     ]
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        if value.get("role") != "system":
-            yield from _strings([item for key, item in value.items() if key != "role"])
-    elif isinstance(value, list):
-        for item in value:
-            yield from _strings(item)
-    elif value is not None:
-        yield str(value)
 
 
 def _near_duplicates(cases: list[Case], texts: list[str]) -> Iterator[Weakness]:
@@ -120,7 +109,7 @@ def _facts_in_input(cases: list[Case], texts: list[str]) -> Iterator[Weakness]:
 
 
 def _passed_by_silence(cases: list[Case], settings: CheckSettings, has_other_checks: bool) -> Iterator[Weakness]:
-    silence = AgentResult(reply="", effects={})
+    silence = AgentResult(reply="", effects={}, cost=0, latency_s=0)
     for case in cases:
         findings = run_checks(CheckContext(case, silence, settings), {})
         status = Status.worst(finding.status for finding in findings.values())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, JsonValue
+from pydantic import AfterValidator, Field
 from pydantic_core import PydanticSerializationError, to_json
 
 from eval_assets.fingerprint import digest
@@ -19,6 +19,7 @@ from eval_assets.suite.expectation_types import (
     Phrases,
     ToolArgs,
     Tools,
+    Values,
 )
 from eval_assets.suite.validation import OneOrMore, Strict, Word, Words
 from eval_assets.text.matching import alternatives
@@ -40,6 +41,9 @@ def _askable(value: Any) -> Any:
 
 Input = Annotated[Any, AfterValidator(_askable)]
 
+# Under these keys of `expect`, YAML's numbers and booleans keep their types.
+FREE_FORM_KEYS = ("effects", "extra", "json_schema", "args")
+
 
 class Expect(Strict):
     """An empty or absent entry asks for no check."""
@@ -50,7 +54,7 @@ class Expect(Strict):
     cited: bool | None = None
     must_call: Tools = Field(default_factory=list)
     must_not_call: Tools = Field(default_factory=list)
-    effects: dict[str, JsonValue] | None = None
+    effects: Values | None = None
     facts: Phrases = Field(default_factory=list)
     forbid: Phrases = Field(default_factory=list)
     regex: Patterns = Field(default_factory=list)
@@ -66,7 +70,7 @@ class Expect(Strict):
     max_latency_s: Limit | None = None
     answer: str | None = None
     notes: str | None = None
-    extra: dict[str, JsonValue] | None = None
+    extra: Values | None = None
 
     @property
     def main_category(self) -> str | None:

@@ -1,8 +1,10 @@
 """The dataset: every entry of every case file, expanded into cases with ids, expectations and a split."""
 
+import gc
 import glob
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,9 @@ from eval_assets.errors import Problems, UsageError
 from eval_assets.fingerprint import digest
 from eval_assets.suite.case import Case, Dialogue, Expect, SimulatedUser
 from eval_assets.suite.case_files import Entry, Row, read_entries
+from eval_assets.suite.columns import Columns
 from eval_assets.suite.split import Split, split_of
+from eval_assets.suite.validation import Locate
 
 
 def matching_paths(folder: Path, pattern: str) -> list[Path]:
@@ -20,8 +24,24 @@ def matching_paths(folder: Path, pattern: str) -> list[Path]:
     return sorted(Path(os.path.normpath(folder / name)) for name in names)
 
 
-def load_cases(folder: Path, patterns: list[str], defaults: Expect, test_percent: int, where: str) -> list[Case]:
-    problems = Problems()
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """All that loading makes is kept, and looking through it for garbage would take half of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
+def load_cases(
+    folder: Path, patterns: list[str], fields: dict[str, str], defaults: Expect, test_percent: int, locate: Locate
+) -> list[Case]:
+    problems, columns, where = Problems(), Columns(fields), locate(("cases",))
+    columns.require_known(locate(("fields",)))
     paths: dict[Path, None] = {}
     for pattern in patterns:
         matches = [path for path in matching_paths(folder, pattern) if path.is_file()]
@@ -32,12 +52,15 @@ def load_cases(folder: Path, patterns: list[str], defaults: Expect, test_percent
     entries: list[Entry] = []
     for path in paths:
         with problems.collect():
-            entries += read_entries(path, Path(os.path.relpath(path, folder)).as_posix(), problems)
+            entries += read_entries(path, Path(os.path.relpath(path, folder)).as_posix(), columns, problems)
+    if not problems:
+        columns.require_found(locate(("fields",)))
 
     placement = _Placement(test_percent)
     for entry in entries:
-        with problems.collect():
-            placement.add(entry)
+        if entry.written.split or entry.written.split_group:
+            with problems.collect():
+                placement.add(entry)
     cases: dict[str, Case] = {}
     for entry in entries:
         with problems.collect():

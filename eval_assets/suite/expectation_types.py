@@ -1,6 +1,8 @@
 """The values that the keys of `expect` take."""
 
+import json
 import re
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
@@ -9,12 +11,14 @@ from eval_assets.suite.validation import MayBeEmpty, OneOrMore, Strict, Word, Wo
 from eval_assets.text.matching import alternatives, normalize
 
 
+@lru_cache(maxsize=4096)
 def _matchable(phrase: str) -> str:
     if not all(normalize(alternative) for alternative in alternatives(phrase)):
         raise ValueError(f"has nothing to match in {phrase!r}. Remove the stray `|`, or write `\\|` for a bar")
     return phrase
 
 
+@lru_cache(maxsize=4096)
 def _one_name(entry: str) -> str:
     if any(re.search(r"[\s,;，；、]", name) for name in alternatives(entry)):
         raise ValueError(f"is not one tool's name: {entry!r}. List several as [a, b], or as a|b for either")
@@ -30,15 +34,21 @@ def _pattern(text: str) -> str:
 
 
 def _schema(schema: dict[str, Any]) -> dict[str, Any]:
+    _require_schema(json.dumps(schema))
+    return schema
+
+
+@lru_cache(maxsize=256)
+def _require_schema(text: str) -> None:
     from jsonschema import Draft202012Validator, SchemaError, validators
 
+    schema = json.loads(text)
     if not isinstance(schema.get("$schema", ""), str):
         raise ValueError("has a `$schema` that is not the address of a draft. Remove it")
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:
         raise ValueError(f"is not a JSON Schema (at {error.json_path}: {error.message:.100}). Mend it") from None
-    return schema
 
 
 def _language(value: object) -> object:
@@ -55,6 +65,9 @@ Tools = Annotated[list[Tool], OneOrMore]
 Patterns = Annotated[list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]], OneOrMore]
 JsonSchema = Annotated[dict[str, JsonValue], AfterValidator(_schema)]
 Language = Annotated[Literal[True, "zh", "en", "ja", "ko"] | None, BeforeValidator(_language)]
+# Sorted, so that the order of a table's columns changes no fingerprint.
+ByName = AfterValidator(lambda mapping: dict(sorted(mapping.items())))
+Values = Annotated[dict[str, JsonValue], ByName]
 Calls = Annotated[int, Field(ge=0)]
 Limit = Annotated[float, Field(ge=0)]
 
@@ -103,4 +116,4 @@ def _as_range(value: object) -> object:
 
 
 Order = Annotated[ToolOrder | None, BeforeValidator(_as_order)]
-Counts = Annotated[dict[Word, Annotated[CallRange, BeforeValidator(_as_range)]], MayBeEmpty]
+Counts = Annotated[dict[Word, Annotated[CallRange, BeforeValidator(_as_range)]], MayBeEmpty, ByName]

@@ -10,7 +10,7 @@ from typing import Any
 from eval_assets.errors import Problems, UsageError, nearest, suggest
 from eval_assets.files import read_text
 from eval_assets.suite.agent_settings import AgentSettings
-from eval_assets.suite.case import Case, Expect
+from eval_assets.suite.case import FREE_FORM_KEYS, Case, Expect
 from eval_assets.suite.dataset import load_cases
 from eval_assets.suite.judge_settings import JudgeSettings
 from eval_assets.suite.setting_types import NAME_PATTERN
@@ -19,6 +19,7 @@ from eval_assets.suite.validation import validated
 from eval_assets.suite.yaml_document import Document, KeyPath, parse_yaml
 
 SUITE_FILE = "suite.yaml"
+_MOST_SETTINGS_BYTES = 8 << 20
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _FRONT_MATTER = re.compile(r"\A(\s*)---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -48,25 +49,36 @@ class Suite:
 
     def _problems_of_cases(self) -> list[str]:
         """So that a typo in the settings does not hide them."""
-        patterns = self.document.value.get("cases") if isinstance(self.document.value, dict) else None
+        written = self.document.value if isinstance(self.document.value, dict) else {}
+        patterns, fields = written.get("cases"), written.get("fields") or {}
         problems = Problems()
-        if patterns and isinstance(patterns := [patterns] if isinstance(patterns, str) else patterns, list):
+        patterns = [patterns] if isinstance(patterns, str) else patterns
+        if patterns and isinstance(patterns, list) and isinstance(fields, dict):
             with problems.collect():
-                load_cases(self.folder, list(map(str, patterns)), Expect(), 0, self.document.place(("cases",)))
+                fields = {ours: str(theirs) for ours, theirs in fields.items()}
+                load_cases(self.folder, list(map(str, patterns)), fields, Expect(), 0, self.document.place)
         return problems
 
     @cached_property
     def cases(self) -> list[Case]:
         settings = self.settings
-        where = self.document.place(("cases",))
-        return load_cases(self.folder, settings.cases, settings.expect, settings.split.test_percent, where)
+        return load_cases(
+            self.folder,
+            settings.cases,
+            settings.fields,
+            settings.expect,
+            settings.split.test_percent,
+            self.document.place,
+        )
 
     def version(self, name: str) -> Version:
         source = f"prompts/{name}.md"
         if name not in (names := version_names(self.folder)):
             check_version_name(name)
             raise UsageError(f"There is no version `{name}`: {source} does not exist. {suggest(name, names)}")
-        front_matter, prompt = _split_front_matter(read_text(self.folder / source, source), source)
+        front_matter, prompt = _split_front_matter(
+            read_text(self.folder / source, source, _MOST_SETTINGS_BYTES), source
+        )
         own = validated(VersionSettings, front_matter.value, front_matter.place)
         chosen = self.settings.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
         if chosen.agent is None:
@@ -88,7 +100,7 @@ def require_suite(folder: Path) -> None:
 
 def read_suite_file(folder: Path) -> Document:
     require_suite(folder)
-    return _read_settings(read_text(folder / SUITE_FILE, SUITE_FILE), SUITE_FILE)
+    return _read_settings(read_text(folder / SUITE_FILE, SUITE_FILE, _MOST_SETTINGS_BYTES), SUITE_FILE)
 
 
 def prompt_files(folder: Path) -> list[Path]:
@@ -140,4 +152,4 @@ def _read_settings(text: str, source: str, first_line: int = 1) -> Document:
 
 
 def _is_free_form(path: KeyPath) -> bool:
-    return not {"params", "effects", "extra"}.isdisjoint(path[:-1])
+    return not {"params", *FREE_FORM_KEYS}.isdisjoint(path[:-1])

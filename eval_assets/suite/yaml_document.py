@@ -8,14 +8,19 @@ from typing import Any
 import yaml
 
 from eval_assets.errors import UsageError
+from eval_assets.files import MOST_DEPTH
 
 KeyPath = tuple[str | int, ...]
 
 # Only what JSON would also read as a number: YAML 1.1 makes 8 of `010` and 750 of `12:30`.
-_INTEGER = re.compile(r"-?(0|[1-9]\d*)", re.ASCII)
+_INTEGER = re.compile(r"-?(0|[1-9]\d{0,999})", re.ASCII)
 _FLOAT = re.compile(r"-?(0|[1-9]\d*)?\.\d+([eE][-+]?\d+)?", re.ASCII)
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _BOOLEANS = {"true": True, "false": False}
+
+_MOST_REPEATED = 2_000_000
+_CHARS_A_VALUE = 100
+_TOO_DEEP = f"values are nested over {MOST_DEPTH} deep. Flatten them."
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,12 @@ class Document:
 def parse_yaml(text: str, name: str, is_typed: Callable[[KeyPath], bool], first_line: int = 1) -> Document:
     """Scalars stay text, for pydantic to convert, except at the free-form paths where `is_typed` holds."""
 
-    def refuse(node: yaml.Node, cause: str) -> UsageError:
-        return UsageError(f"{name}:{node.start_mark.line + first_line}: {cause}")
+    def refuse(node: yaml.Node | yaml.Event, cause: str) -> UsageError:
+        return UsageError(f"{name}:{(node.start_mark.line if node.start_mark else 0) + first_line}: {cause}")
 
     def build(node: yaml.Node, path: KeyPath) -> Any:
+        if len(path) > MOST_DEPTH:
+            raise refuse(node, _TOO_DEEP)
         if isinstance(node, yaml.SequenceNode):
             return [build(item, (*path, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -57,7 +64,7 @@ def parse_yaml(text: str, name: str, is_typed: Callable[[KeyPath], bool], first_
             return node.value
         if node.value in _NULLS:
             return None
-        return _typed(node.value) if is_typed(path) else node.value
+        return typed(node.value) if is_typed(path) else node.value
 
     def build_mapping(node: yaml.MappingNode, path: KeyPath) -> dict[str, Any]:
         inherited: dict[str, Any] = {}
@@ -77,6 +84,7 @@ def parse_yaml(text: str, name: str, is_typed: Callable[[KeyPath], bool], first_
         return inherited | own
 
     try:
+        _require_bounds(text, refuse)
         root = yaml.compose(text, Loader=yaml.CSafeLoader)
         return Document(name, build(root, ()) if root else None, root, first_line)
     except yaml.YAMLError as error:
@@ -87,10 +95,36 @@ def parse_yaml(text: str, name: str, is_typed: Callable[[KeyPath], bool], first_
             "Indent with spaces, and put text that holds `: `, `#`, `*` or brackets in quotes."
         ) from None
     except RecursionError:
-        raise UsageError(f"{name}: an alias refers to itself, or values are nested too deeply. Flatten it.") from None
+        raise UsageError(f"{name}: mappings are merged into one another too deeply. Flatten them.") from None
 
 
-def _typed(text: str) -> object:
+def _require_bounds(text: str, refuse: Callable[[yaml.Event, str], UsageError]) -> None:
+    """From the events alone: composing deep nesting overflows the C stack, and building aliases fills the memory."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = repeated = 0
+    for event in yaml.parse(text, Loader=yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = size = 1 + len(event.value) // _CHARS_A_VALUE
+            total += size
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+            total += 1
+            if len(opened) > MOST_DEPTH:
+                raise refuse(event, _TOO_DEEP)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = total - start
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in opened):
+                raise refuse(event, "an alias refers to itself. Point it at a value that has ended.")
+            total += sizes.get(event.anchor, 0)
+            repeated += sizes.get(event.anchor, 0)
+            if repeated > _MOST_REPEATED:
+                raise refuse(event, f"aliases repeat over {_MOST_REPEATED:,} values. Use fewer, or split the file.")
+
+
+def typed(text: str) -> object:
     if _INTEGER.fullmatch(text):
         return int(text)
     if _FLOAT.fullmatch(text):

@@ -1,0 +1,99 @@
+"""How did the agent get there? A call that errored meets no requirement, and counts against every limit."""
+
+from collections import Counter
+
+from eval_assets.agents.result import ToolCall
+from eval_assets.checks.actions import called
+from eval_assets.checks.arguments import arguments_fit, unpaired
+from eval_assets.checks.finding import CheckContext, Finding
+from eval_assets.status import Status
+from eval_assets.suite.case import as_text
+from eval_assets.suite.expectation_types import CallRange, ToolArgs
+from eval_assets.text.matching import alternatives
+
+_ORDERS = {"exact": "exactly", "in_order": "in this order", "any_order": "in any order"}
+_EACH_OTHER_TOOL = "*"
+
+
+def tool_args(context: CheckContext) -> Finding:
+    wanted, calls = context.case.expect.tool_args, context.result.tool_calls
+    fits = [[_is(call, each.tool) and arguments_fit(each, call.arguments) for call in calls] for each in wanted]
+    missing = [wanted[index] for index in unpaired(fits)]
+    names = {name for each in missing or wanted for name in alternatives(each.tool)}
+    observed = "; ".join(_shown(call) for call in calls if call.name in names)
+    return Finding.of(not missing, "; ".join(map(_asked, missing or wanted)), observed or called(context))
+
+
+def tool_order(context: CheckContext) -> Finding:
+    order, calls = context.case.expect.tool_order, context.result.tool_calls
+    assert order is not None
+    if order.match == "exact":
+        passed = len(calls) == len(order.tools) and all(map(_is, calls, order.tools))
+    elif order.match == "in_order":
+        remaining = iter(calls)
+        passed = all(any(_is(call, tool) for call in remaining) for tool in order.tools)
+    else:
+        passed = not unpaired([[_is(call, tool) for call in calls] for tool in order.tools])
+    return Finding.of(passed, f"{_ORDERS[order.match]}: {', '.join(order.tools) or 'no tool call'}", called(context))
+
+
+def tool_counts(context: CheckContext) -> Finding:
+    ranges, calls = dict(context.case.expect.tool_counts), context.result.tool_calls
+    expected = "; ".join(f"{tool}: {_span(allowed)}" for tool, allowed in ranges.items())
+    made = Counter(call.name for call in calls)
+    if others := ranges.pop(_EACH_OTHER_TOOL, None):
+        named = {name for tool in ranges for name in alternatives(tool)}
+        ranges |= {name: others for name in made if name not in named}
+    passed, observed = True, []
+    for tool, allowed in ranges.items():
+        tried, succeeded = sum(made[name] for name in alternatives(tool)), sum(_is(call, tool) for call in calls)
+        passed &= succeeded >= allowed.min and (allowed.max is None or tried <= allowed.max)
+        observed.append(f"{tool}: {tried}" + (f" ({tried - succeeded} errored)" if tried > succeeded else ""))
+    return Finding.of(passed, expected, "; ".join(observed) or "no tool call")
+
+
+def max_steps(context: CheckContext) -> Finding:
+    return _within(context.case.expect.max_steps, len(context.result.tool_calls), "tool calls", "")
+
+
+def no_tool_errors(context: CheckContext) -> Finding:
+    errors = [f"{call.name}: {call.error:.200}" for call in context.result.tool_calls if call.error is not None]
+    return Finding.of(not errors, "no tool error", "; ".join(errors) or "none")
+
+
+def max_cost(context: CheckContext) -> Finding:
+    advice = "the cost is unknown. Report `cost`, or give the model a price"
+    return _within(context.case.expect.max_cost, context.result.cost, "in cost", advice)
+
+
+def max_latency_s(context: CheckContext) -> Finding:
+    advice = "the latency is unknown. Record `latency_s`"
+    return _within(context.case.expect.max_latency_s, context.result.latency_s, "s", advice)
+
+
+def _within(limit: float | None, amount: float | None, unit: str, if_unknown: str) -> Finding:
+    assert limit is not None
+    expected = f"at most {limit:.9g} {unit}"
+    if amount is None:
+        return Finding(Status.ERROR, expected, if_unknown)
+    # Rounded, since costs are sums of floats and 0.1 + 0.2 is over 0.3.
+    return Finding.of(round(amount, 12) <= limit, expected, f"{amount:.9g} {unit}")
+
+
+def _is(call: ToolCall, tool: str) -> bool:
+    return call.error is None and call.name in alternatives(tool)
+
+
+def _asked(wanted: ToolArgs) -> str:
+    notes = [wanted.match, *(f"{key} ignored" for key in wanted.ignore), *map(" by ".join, wanted.compare.items())]
+    return f"{wanted.tool} {as_text(wanted.args)} ({', '.join(notes)})"
+
+
+def _shown(call: ToolCall) -> str:
+    return f"{call.name} {as_text(call.arguments):.500}{'' if call.error is None else ' (errored)'}"
+
+
+def _span(allowed: CallRange) -> str:
+    if allowed.max is None:
+        return f"at least {allowed.min}"
+    return str(allowed.min) if allowed.min == allowed.max else f"{allowed.min} to {allowed.max}"

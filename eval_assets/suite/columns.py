@@ -1,0 +1,205 @@
+"""A flat row, from a table or from JSON under the user's own names, as a case."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from eval_assets.errors import UsageError, nearest, suggest
+from eval_assets.files import parse_json
+from eval_assets.suite.case import Expect
+from eval_assets.suite.table_files import column_key
+from eval_assets.suite.yaml_document import typed
+
+_CASE_KEYS = ("id", "scenario", "input", "tags", "split", "split_group", "kind", "turns", "user", "expect")
+_EXPECT_KEYS = tuple(Expect.model_fields)
+_KNOWN = (*_CASE_KEYS, *_EXPECT_KEYS)
+_OBJECTS = {"input", "user", "expect", "effects", "extra", "json_schema", "tool_args", "tool_order", "tool_counts"}
+_NEARLY = 0.8
+
+_NAME_GAP = re.compile(r"[\n,;，；、]")
+_PHRASE_GAP = re.compile(r"\n|(?<!\\)[;；]")
+_ESCAPED_GAP = re.compile(r"\\([;；])")
+_LISTS = {
+    **dict.fromkeys(("tags", "category", "kb_docs", "must_call", "must_not_call", "tool_order"), _NAME_GAP),
+    **dict.fromkeys(("facts", "forbid"), _PHRASE_GAP),
+    **dict.fromkeys(("regex", "turns"), re.compile("\n")),
+}
+_SWITCHES = ("handoff", "cited", "no_tool_errors", "language")
+_OPENS_AS_JSON = re.compile(r"""[\[{]\s*["'“]|\[\s*\{|\[\s*\]$|\{\s*\}$""")
+_LIST_OF_TEXTS = re.compile(r'\[\s*(".*"\s*)?\]$', re.DOTALL)
+_ABSENT = object()
+
+KeyPath = tuple[str, ...]
+
+
+@dataclass
+class Columns:
+    """`fields` maps our names to the user's."""
+
+    fields: dict[str, str]
+    found: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._sources = {ours: column_key(theirs) for ours, theirs in self.fields.items()}
+
+    def require_known(self, where: str) -> None:
+        for ours in self.fields:
+            if _path_of(ours) is None:
+                raise UsageError(
+                    f"{where}: `{ours}` is no part of a case. Our name goes first. {suggest(ours, _KNOWN)}"
+                )
+
+    def require_found(self, where: str) -> None:
+        if unused := [f"`{theirs}`" for ours, theirs in self.fields.items() if ours not in self.found]:
+            raise UsageError(f"{where}: no table or JSON file has {', '.join(unused)}. Mend or remove it in `fields`.")
+
+    def is_header(self, keys: list[str]) -> bool:
+        ours = [name for name, source in self._sources.items() if source in keys or source.partition(".")[0] in keys]
+        return any(key.partition(".")[0] == "input" for key in (*keys, *ours))
+
+    def renames(self, row: object) -> bool:
+        """Whether a JSON row is in the user's shape and not in ours."""
+        if not self._sources or not isinstance(row, dict):
+            return False
+        return any(_look_up(row, source) is not _ABSENT for source in self._sources.values())
+
+    def as_case(self, row: dict[str, Any], place: str) -> dict[str, Any]:
+        mapped = {ours: v for ours, source in self._sources.items() if (v := _look_up(row, source)) is not _ABSENT}
+        self.found |= mapped.keys()
+        cells = {path: value for ours, value in mapped.items() if (path := _path_of(ours))}
+        others = {_key(header): value for header, value in row.items()}
+        for ours in mapped:
+            _take(others, self._sources[ours])
+        for key, value in others.items():
+            if path := _path_of(key):
+                cells.setdefault(path, value)
+            elif meant := _nearly(key):
+                # Without the row's number, so that it is said once.
+                raise UsageError(
+                    f"{place.rpartition(':')[0]}: unknown column `{key}`. Did you mean `{meant}`? Rename it, "
+                    f"or keep it aside with `fields: {{extra.{key}: {key}}}`."
+                )
+        case: dict[str, Any] = {}
+        for path in sorted(cells, key=len):
+            try:
+                if cells[path] not in ("", None):
+                    _put(case, path, _value(path, cells[path]))
+            except ValueError as error:
+                raise UsageError(f"{place}: `{'.'.join(path).removeprefix('expect.')}` {error}.") from None
+        return case
+
+
+_key = lru_cache(maxsize=1024)(column_key)
+
+
+@lru_cache(maxsize=1024)
+def _path_of(name: str) -> KeyPath | None:
+    path = tuple(name.split("."))
+    if path[0] == "expect" and path[1:]:
+        return _path_of(name.partition(".")[2]) if path[1] in _EXPECT_KEYS else None
+    if path[0] not in _KNOWN or not all(path) or (path[1:] and path[0] not in _OBJECTS):
+        return None
+    return ("expect", *path) if path[0] in _EXPECT_KEYS else path
+
+
+@lru_cache(maxsize=1024)
+def _nearly(key: str) -> str | None:
+    """`fact`, `facts 2` and `expected facts` were surely meant to be read."""
+    stem = re.sub(r"^expect(?:ed)?[._]|[._]?\d+$", "", key).partition(".")[0]
+    return nearest(stem, _KNOWN, _NEARLY) or (nearest(stem, _EXPECT_KEYS, 0) if key.startswith("expect.") else None)
+
+
+def _look_up(row: dict[str, Any], source: str) -> Any:
+    """By the column's key, or by a dotted path into an object."""
+    keyed = {_key(header): value for header, value in row.items()}
+    head, _, rest = source.partition(".")
+    if source not in keyed and isinstance(keyed.get(head), dict):
+        return _look_up(keyed[head], rest)
+    return keyed.get(source, _ABSENT)
+
+
+def _take(row: dict[str, Any], source: str) -> None:
+    """Removes what was mapped. The rest of an object of ours, such as `expect`, is still to be read."""
+    head, _, rest = source.partition(".")
+    if source not in row and _path_of(head) and isinstance(inner := row.get(head), dict):
+        row[head] = {key: value for key, value in inner.items() if _key(key) != rest}
+    else:
+        row.pop(source if source in row else head, None)
+
+
+def _put(case: dict[str, Any], path: KeyPath, value: Any) -> None:
+    parent: Any = case
+    for step in path[:-1]:
+        parent = parent.setdefault(step, {})
+        if not isinstance(parent, dict):
+            raise ValueError(f"is filled in, and so is `{step}`. Use one or the other")
+    if path[-1] in parent:
+        raise ValueError("is given twice. Keep one")
+    parent[path[-1]] = value
+
+
+def _value(path: KeyPath, cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    key, *inner = path[1:] if path[0] == "expect" and path[1:] else path
+    if key == "input":
+        return cell if inner else _input(cell)
+    if (key in _OBJECTS and _OPENS_AS_JSON.match(cell)) or (key in _LISTS and _opens_as_list(key, cell)):
+        return _json(cell)
+    if inner:
+        return typed(cell) if key in ("effects", "extra") and str(typed(cell)).lower() == cell.lower() else cell
+    if key in _LISTS:
+        return _several(key, cell)
+    if key == "exact":
+        return _json(cell) if _opens_as_list(key, cell) else cell
+    if key in _SWITCHES:
+        return {"是": True, "否": False}.get(cell, cell)
+    return cell.lower() if key in ("split", "kind") else cell
+
+
+def _opens_as_list(key: str, cell: str) -> bool:
+    # ["'] is a pattern and {"a": 1} an exact reply, and neither is a list.
+    return bool((_LIST_OF_TEXTS if key in ("regex", "exact") else _OPENS_AS_JSON).match(cell))
+
+
+def _several(key: str, cell: str) -> list[Any]:
+    if key != "regex" and cell.startswith("["):
+        with suppress(ValueError):
+            return list(parse_json(cell, keep_digits=True))
+    parts: Iterable[str] = _LISTS[key].split(cell)
+    if _LISTS[key] is _PHRASE_GAP:
+        parts = (_ESCAPED_GAP.sub(r"\1", part) for part in parts)
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _input(cell: str) -> Any:
+    """A customer may paste broken JSON, or a JSON list: that is the question."""
+    if cell[0] in "[{":
+        with suppress(ValueError):
+            value = parse_json(cell)
+            if value and (isinstance(value, dict) or all(isinstance(item, dict) and "role" in item for item in value)):
+                return value
+    return cell
+
+
+def _json(cell: str) -> Any:
+    try:
+        return parse_json(cell, keep_digits=True)
+    except ValueError as error:
+        raise ValueError(f'opens as JSON but is not ({error}). Use straight double quotes, as in ["a", "b"]') from None
+
+
+def from_parquet(value: Any) -> Any:
+    """Parquet gives a struct every key that any row has, and pandas makes floats of whole numbers beside a blank."""
+    if isinstance(value, dict):
+        return {key: from_parquet(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [from_parquet(item) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return str(value) if isinstance(value, Decimal | date | time) else value
