@@ -110,6 +110,10 @@ def test_text_is_decoded_as_it_was_saved(tmp_path, text, encoding):
     assert read_text(tmp_path / "file", "file") == text
 
 
+def test_an_accent_stored_apart_names_the_same_scenario(suite):
+    assert load(suite, "cases.csv", "scenario,input\ncafe\u0301,a")[0].scenario == "caf\u00e9"
+
+
 def test_a_workbook_gives_what_was_typed(suite):
     def edit(sheet):
         for cell, code in {"A2": "000", "D2": '"¥"#,##0.00', "D3": "0%"}.items():
@@ -160,7 +164,9 @@ REFUSED = [
     ("c.csv", "input,facts\n\na,1,000", {}, "c.csv:3: '000' stands beyond the last column"),
     ("c.csv", 'input,facts\n"a,b\nc,d', {}, "c.csv:2: a cell opens with a quote"),
     ("c.csv", "input,Facts,facts\na,b,c", {}, "two columns are called `facts`"),
-    ("c.csv", "input,facts\n,b", {}, "c.csv:2: this entry needs `input`"),
+    ("c.csv", "input,facts\n,b", {}, "c.csv:2: this row has no `input`"),
+    ("c.csv", "id,input\n1.23457E+17,a", {}, "c.csv:2: `id` is 1.23457E+17, which a spreadsheet"),
+    ("c.xlsx", workbook([["input", "facts"], ["a", "#REF!"]]), {}, "c.xlsx:2: `facts` is #REF!"),
     ("c.csv", "input,input.body\na,b", {}, "c.csv:2: `input.body` is filled in, and so is `input`"),
     ("c.csv", "input,forbid\na,\"['b', 'c']\"", {}, "c.csv:2: `forbid` opens as JSON but is not"),
     ("c.csv", "input,say\na,b", {"facts": "says"}, "no table or JSON file has `says`"),

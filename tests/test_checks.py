@@ -45,6 +45,8 @@ def documents(*ids):
         ("effects", {"refund": True}, {}, "fail"),
         ("effects", {"amount": 498.7}, {"effects": {"amount": "498.70"}}, "pass"),
         ("effects", {"amount": 498.7}, {"effects": {"amount": 498}}, "fail"),
+        ("effects", {"amount": "¥1,200.50"}, {"effects": {"amount": 1200.5}}, "pass"),
+        ("effects", {"amount": "39,5"}, {"effects": {"amount": 395}}, "fail"),
         ("facts", ["950", "14 天|14 days"], {"reply": "**¥950.00**，14天内"}, "pass"),
         ("facts", ["950", "14 天"], {"reply": "9500, 14天"}, "fail"),
         ("forbid", ["已为您退款|refunded"], {"reply": "已为您 **退款**"}, "fail"),

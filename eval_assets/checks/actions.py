@@ -1,5 +1,7 @@
 """What did the agent do: which tools did it call, and what changed?"""
 
+import re
+import unicodedata
 from decimal import Decimal, InvalidOperation
 
 from eval_assets.checks.finding import CheckContext, Finding
@@ -8,6 +10,8 @@ from eval_assets.status import Status
 from eval_assets.suite.case import as_text
 from eval_assets.text.matching import alternatives
 
+# What a spreadsheet shows beside an amount: ¥1,200.50.
+_AROUND_DIGITS = re.compile(r"^[$¥€£]|元$|(?<=\d),(?=\d{3}(?!\d))")
 _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
 
 
@@ -51,9 +55,13 @@ def _same(expected: object, observed: object) -> bool:
     if expected == observed or (isinstance(expected, str) and isinstance(observed, str)):
         return expected == observed
     try:
-        return Decimal(str(expected)) == Decimal(str(observed))
+        return _amount(expected) == _amount(observed)
     except InvalidOperation:
         return False
+
+
+def _amount(value: object) -> Decimal:
+    return Decimal(_AROUND_DIGITS.sub("", unicodedata.normalize("NFKC", str(value))))
 
 
 def called(context: CheckContext) -> str:

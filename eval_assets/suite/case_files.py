@@ -1,5 +1,6 @@
 """Case files, in any format, as entries: a scenario with its phrasings, or a single case."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -7,7 +8,7 @@ from json import JSONDecodeError
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from eval_assets.errors import Problems, UsageError, nearest
 from eval_assets.files import parse_json, read_json_lines, read_text
@@ -20,6 +21,8 @@ from eval_assets.suite.yaml_document import Document, KeyPath, parse_yaml
 
 # A YAML document takes about a hundred times its size in memory.
 _MOST_YAML_BYTES = 32 << 20
+# An accent that one system stores apart from its letter must not move a scenario to the other split.
+Name = Annotated[Word, AfterValidator(lambda text: unicodedata.normalize("NFC", text))]
 
 
 class _Labelled(Strict):
@@ -31,7 +34,7 @@ class _Labelled(Strict):
 
 
 class Phrasing(_Labelled):
-    id: Word | None = None
+    id: Name | None = None
     input: Input
 
 
@@ -49,17 +52,17 @@ def _as_phrasing(value: Any) -> Any:
 
 class _Placed(_Labelled):
     split: Split | None = None
-    split_group: Word | None = None
+    split_group: Name | None = None
 
 
 class Scenario(_Placed):
-    scenario: Word
+    scenario: Name
     phrasings: list[Annotated[Phrasing, BeforeValidator(_as_phrasing)]] = Field(min_length=1)
 
 
 class Row(_Placed):
-    id: Word | None = None
-    scenario: Word | None = None
+    id: Name | None = None
+    scenario: Name | None = None
     input: Input
 
 

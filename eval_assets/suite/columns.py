@@ -32,6 +32,7 @@ _LISTS = {
 _SWITCHES = ("handoff", "cited", "no_tool_errors", "language")
 _OPENS_AS_JSON = re.compile(r"""[\[{]\s*["'“]|\[\s*\{|\[\s*\]$|\{\s*\}$""")
 _LIST_OF_TEXTS = re.compile(r'\[\s*(".*"\s*)?\]$', re.DOTALL)
+_SPOILT = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)|\d(?:\.\d+)?E\+[1-9]\d")
 _ABSENT = object()
 
 KeyPath = tuple[str, ...]
@@ -91,6 +92,8 @@ class Columns:
                     _put(case, path, _value(path, cells[path]))
             except ValueError as error:
                 raise UsageError(f"{place}: `{'.'.join(path).removeprefix('expect.')}` {error}.") from None
+        if "input" not in case:
+            raise UsageError(f"{place}: this row has no `input`. Fill it in, or remove the row if it is no case.")
         return case
 
 
@@ -146,6 +149,8 @@ def _put(case: dict[str, Any], path: KeyPath, value: Any) -> None:
 def _value(path: KeyPath, cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
+    if _SPOILT.fullmatch(cell):
+        raise ValueError(f"is {cell}, which a spreadsheet put in place of the value. Format it as text and retype it")
     key, *inner = path[1:] if path[0] == "expect" and path[1:] else path
     if key == "input":
         return cell if inner else _input(cell)

@@ -37,8 +37,11 @@ def read_sheets(path: Path, name: str) -> dict[str, list[list[str]]]:
             if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
                 raise UsageError(f"{name}: unpacks to over {MOST_BYTES >> 20} MB. Split it into several files.")
             formats = dict(_formats_of_sheets(archive, name))
-        with CalamineWorkbook.from_path(path, load_merged_cells=True) as workbook:
-            return {title: _grid(workbook.get_sheet_by_name(title), formats[title]) for title in formats}
+        with CalamineWorkbook.from_path(path) as workbook:
+            return {
+                title: _grid(workbook.get_sheet_by_name(title, load_merged_cells=True), formats[title])
+                for title in formats
+            }
     except (BadZipFile, CalamineError, ParseError, zlib_error, OSError, LookupError, ValueError) as error:
         raise UsageError(
             f"{name}: cannot be read as a workbook ({error}). Save it as .xlsx, with no password."
