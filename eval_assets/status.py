@@ -40,6 +40,16 @@ class Comparison(StrEnum):
         return {Comparison.NO_REGRESSION: 0, Comparison.REGRESSION: 1, Comparison.INCONCLUSIVE: 3}[self]
 
 
+class Trust(StrEnum):
+    """What people's labels say of a judge."""
+
+    CALIBRATED = "calibrated"
+    UNRELIABLE = "unreliable"
+    TOO_FEW_LABELS = "too_few_labels"
+    LAPSED = "lapsed"
+    UNCALIBRATED = "uncalibrated"
+
+
 class Verdict(StrEnum):
     PASSED = "passed"
     MISSED = "missed"

@@ -1,5 +1,6 @@
 """Suites on disk, the real command, and a scripted model server on loopback."""
 
+import importlib.util
 import json
 import multiprocessing
 import os
@@ -248,3 +249,9 @@ def serving(argv, port, folder, env=None):
                 process.wait(20)
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+def benchmark(name):
+    spec = importlib.util.spec_from_file_location(name, REPOSITORY / f"benchmarks/{name}.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module

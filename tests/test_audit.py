@@ -78,7 +78,8 @@ def test_audit_names_an_altered_or_missing_table(edited):
     ledger.rename(home / "store/ledger.jsonl")
     (home / "journal.moved").rename(home / "journal.sqlite")
     assert "damaged, so nothing was dropped" in edited.refusal("prune", "--keep", "1")
-    edited.json("prune", "--broken")
+    assert "would drop replies" in edited.refusal("prune", "--broken")
+    edited.json("prune", "--broken", "--with-replies")
     assert (edited.run()["calls"], edited.json("audit")["whole"]) == ({"agent": 0, "judge": 0}, True)
 
 

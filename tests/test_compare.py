@@ -1,5 +1,6 @@
 import csv
 import shutil
+import time
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -135,7 +136,7 @@ def test_a_pinned_baseline_needs_no_store_no_code_and_no_second_judging(chat_sui
     assert checkout.cli("audit").code == checkout.cli("validate").code == 0
 
     checkout.edit("suite.yaml", "kind: binary", "kind: binary\n    instructions: Be strict.")
-    assert compare(checkout, code=1)["calls"] == {"agent": 0, "judge": 6}
+    assert compare(checkout, code=1)["calls"] == {"agent": 0, "judge": report["calls"]["agent"] + 18}
 
 
 def test_a_new_served_model_neither_tops_up_the_baseline_nor_judges_one_side(chat_suite, server):
@@ -187,3 +188,35 @@ def test_the_published_paired_rag_results(suite):
     assert (report["metrics"]["correct"]["baseline"], report["metrics"]["correct"]["candidate"]) == (0.74, 0.81)
     assert report["smallest_visible_drop"] == pytest.approx(2.8016 * 19**0.5 / 100, rel=1e-3)
     assert "cannot be rerun" in report["notes"][0]
+
+
+def test_ci_gates_the_pinned_version_against_its_own_fresh_calls(desk):
+    desk.json("baseline", "pin")
+    shutil.rmtree(desk.path / ".eval-assets")
+    time.sleep(1)  # calls are stamped to the second
+    assert compare(desk, version="v1", code=1, env={"SERVICE": "break:e"})["regressed_scenarios"] == ["e"]
+
+
+def test_a_scenario_that_broke_before_the_top_up_stays_out_of_the_baseline(desk):
+    desk.run("--no-judge")
+    report = compare(desk, code=1, env={"SERVICE": "break:e"})
+    assert (report["regressed_scenarios"], "set aside in e." in report["notes"][0]) == (["e"], True)
+
+
+def test_one_noisy_verdict_on_a_repeated_reply_is_not_confirmed(chat_suite, server):
+    server.script["agent"] = lambda r: f"{r['messages'][0]['content']} {r['messages'][-1]['content']}"
+    slips = [False] * 3
+    server.script["judge"] = lambda r: verdict(slips.pop() if "Reworded" in str(r) and slips else True)
+    chat_suite.write("prompts/v2.md", "Reworded.")
+    finished = chat_suite.cli("compare", "v2", "--baseline", "v1", "--json")
+    assert (finished.json["verdict"], len(finished.json["lost"])) == ("no_regression", 3)
+    assert "extra judge calls" in finished.err
+
+
+def test_a_score_that_one_side_lacks_is_left_out(suite):
+    suite.cases(*({"id": n, "input": "?"} for n in range(20)))
+    suite.recorded(*({"case_id": n, "reply": "", "scores": {"old": True}} for n in range(20)))
+    suite.lines("two.jsonl", ({"case_id": n, "reply": "", "scores": {"old": True, "new": False}} for n in range(20)))
+    suite.write("prompts/v2.md", "---\nagent: {kind: recorded, path: two.jsonl}\n---\n")
+    report = compare(suite, "--baseline", "v1")
+    assert (report["delta"], report["ignored_scores"]) == (0, ["new"])

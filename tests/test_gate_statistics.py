@@ -1,9 +1,8 @@
-import importlib.util
 import itertools
 import random
 
 import pytest
-from harness import REPOSITORY
+from harness import benchmark
 from scipy import stats
 from statsmodels.api import OLS
 from statsmodels.stats.contingency_tables import mcnemar
@@ -11,12 +10,6 @@ from statsmodels.stats.contingency_tables import mcnemar
 from eval_assets.stats.exact import Count, drop_p_value, mcnemar_p_value
 from eval_assets.stats.gate import Gate, PairedCase, decide_without_reruns, smallest_visible_drop
 from eval_assets.stats.intervals import change_interval
-
-
-def simulation():
-    spec = importlib.util.spec_from_file_location("simulation", REPOSITORY / "benchmarks/gate_simulation.py")
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module
 
 
 @pytest.mark.parametrize(("lost", "gained"), [(0, 0), (6, 13), (5, 0), (4, 4), (300, 350)])
@@ -48,7 +41,7 @@ def test_the_change_interval_is_the_cluster_robust_one_with_one_more_flip():
 
 @pytest.mark.parametrize("correlation", [0.3, 0.6])
 def test_the_gate_in_simulation(correlation):
-    module = simulation()
+    module = benchmark("gate_simulation")
     unchanged, broken, dropped = (module.simulate(change, correlation, 500, seed=7) for change in module.CHANGES)
     assert unchanged["regression"] <= 0.05
     assert unchanged["attempts a case"] <= 3

@@ -3,15 +3,17 @@ import re
 import pytest
 from harness import completion, verdict
 
+from eval_assets.judges.binary import read_binary
 from eval_assets.judges.material import Material
-from eval_assets.judges.verdict import NoVerdict, read_binary
+from eval_assets.judges.verdict import NoVerdict, read_object
 from eval_assets.llm.completion import Completion
 
 PASS, FAIL = verdict(True), verdict(False)
 
 
 def read(text, shown="", finish_reason="stop", **message):
-    return read_binary(Completion({"content": text, **message}, finish_reason, None, None, 0), shown)[0]
+    answer = read_object(Completion({"content": text, **message}, finish_reason, None, None, 0), shown)
+    return "pass" if read_binary(answer)["passed"] else "fail"
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_each_edit_reruns_only_what_it_touches(chat_suite, server):
 
 def test_more_trials_add_calls_and_fresh_starts_over(chat_suite):
     assert calls(chat_suite) == (3, 3)
-    assert calls(chat_suite, "--trials", "2") == (3, 0)
+    assert calls(chat_suite, "--trials", "2") == (3, 3)
     assert chat_suite.stale() == {}
     assert calls(chat_suite, "--fresh") == (3, 0)
     assert calls(chat_suite) == (0, 0)

@@ -86,11 +86,21 @@ def audit_store(output: Output, folder: Path) -> None:
     raise typer.Exit(1 if damage else 0)
 
 
-def prune_store(output: Output, folder: Path, keep: int | None, broken: bool, dry_run: bool) -> None:
+def prune_store(
+    output: Output, folder: Path, keep: int | None, broken: bool, with_replies: bool, dry_run: bool
+) -> None:
     if (keep is not None) == broken:
         raise UsageError("Say what to drop: --keep N for all but the newest N executions of each version, or --broken.")
     with open_workspace(folder, output) as workspace:
         names = pruning.broken_tables(workspace) if keep is None else pruning.old_tables(workspace, keep)
+        replies = sorted(
+            name for name in names if name.startswith("agent_runs/") and (workspace.store.root / name).exists()
+        )
+        if broken and replies and not (with_replies or dry_run):
+            raise UsageError(
+                f"That would drop replies, such as {replies[0]}, and a baseline that is not pinned could move to newer "
+                "ones. Nothing was dropped. Restore the damaged tables, or pass --with-replies."
+            )
         size = sum(table.path.stat().st_size for table in workspace.store.all_tables() if table.name in names)
         if not dry_run:
             pruning.drop(workspace, names)

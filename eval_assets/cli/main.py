@@ -43,7 +43,7 @@ HERE = Path()
 @app.command()
 def init(
     folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Where to write it.")] = None,
-    example: Annotated[str, typer.Option(metavar="NAME", help="starter or support.")] = "starter",
+    example: Annotated[str, typer.Option(metavar="NAME", help="starter, support or it_helpdesk.")] = "starter",
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -144,6 +144,79 @@ def pin(
 
 
 @app.command()
+def pairwise(
+    a: Annotated[str, typer.Argument(metavar="A", help="A version.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Another version.")],
+    judge: Annotated[str | None, typer.Option(metavar="NAME", help="The first pairwise judge by default.")] = None,
+    split: Split = SplitName.dev,
+    reason: Reason = "",
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Run what is missing, then judge two versions head to head, in both orders."""
+    from eval_assets.cli.judging import judge_pairwise
+    from eval_assets.pipeline.request import Request
+
+    with command_output(as_json) as output:
+        judge_pairwise(output, suite, Request(a, split.value, reason=reason, goal="pairwise", baseline=b, judge=judge))
+
+
+labels_app = typer.Typer(
+    help="People's labels, to and from a spreadsheet.", no_args_is_help=True, rich_markup_mode=None
+)
+app.add_typer(labels_app, name="labels")
+LabelFile = Annotated[Path, typer.Argument(metavar="FILE", help="A column `id`, then one for each judge.")]
+LabelledVersion = Annotated[str, typer.Option("--version", metavar="V", help="Whose replies are labelled.")]
+
+
+@labels_app.command("export")
+def labels_export(
+    file: LabelFile,
+    version: LabelledVersion,
+    size: Annotated[int, typer.Option(min=1, metavar="N", help="How many replies.")] = 100,
+    execution: Execution = None,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Write a blind sample of replies to label."""
+    from eval_assets.cli.judging import export_labels
+
+    with command_output(as_json) as output:
+        export_labels(output, suite, file, version, execution, size)
+
+
+@labels_app.command("import")
+def labels_import(
+    file: LabelFile,
+    version: LabelledVersion,
+    against: Annotated[str | None, typer.Option(metavar="B", help="For pairwise labels: A, B or tie.")] = None,
+    execution: Execution = None,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Save a file's labels in labels/."""
+    from eval_assets.cli.judging import import_labels
+
+    with command_output(as_json) as output:
+        import_labels(output, suite, file, version, execution, against)
+
+
+@app.command()
+def calibrate(
+    version: VersionName,
+    probes: Annotated[bool, typer.Option("--probes", help="Also judge padded and reformatted replies.")] = False,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the judges against people's labels. Never calls the agent."""
+    from eval_assets.cli.judging import calibrate_version
+    from eval_assets.pipeline.request import Request
+
+    with command_output(as_json) as output:
+        calibrate_version(output, suite, Request(version, goal="judge_calibration", probes=probes))
+
+
+@app.command()
 def history(
     version: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="All by default.")] = None,
     suite: SuiteFolder = HERE,
@@ -186,6 +259,7 @@ def audit(suite: SuiteFolder = HERE, as_json: AsJson = False) -> None:
 def prune(
     keep: Annotated[int | None, typer.Option(min=1, metavar="N", help="Executions to keep for each version.")] = None,
     broken: Annotated[bool, typer.Option("--broken", help="Drop damaged tables and those made from them.")] = False,
+    with_replies: Annotated[bool, typer.Option("--with-replies", help="Let --broken drop agent runs.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
@@ -194,7 +268,7 @@ def prune(
     from eval_assets.cli.auditing import prune_store
 
     with command_output(as_json) as output:
-        prune_store(output, suite, keep, broken, dry_run)
+        prune_store(output, suite, keep, broken, with_replies, dry_run)
 
 
 @app.command()

@@ -9,21 +9,28 @@ import dagster as dg
 from eval_assets.defs import checks
 from eval_assets.defs.partitions import PARTITIONS
 from eval_assets.defs.previews import (
+    calibration_metadata,
     column_schema,
     comparison_metadata,
     headline_metadata,
     history_metadata,
+    pairwise_metadata,
     table_metadata,
 )
 from eval_assets.defs.resources import NIGHTLY_JOB, Runner
-from eval_assets.pipeline.planner import GATE_ASSETS, STAGES
+from eval_assets.pipeline.planner import GATE_ASSETS, JUDGING_ASSETS, STAGES
 from eval_assets.pipeline.stage import Stage
 from eval_assets.reports.current import summary_of_comparison, summary_of_run
+from eval_assets.reports.judging import summarize_calibration, summarize_pairwise
 from eval_assets.reports.webhook import alert_on_comparison
 
 
 def build_assets(targets: Iterable[str], baseline: str | None) -> list[dg.AssetsDefinition]:
-    specs = {"aggregates": checks.target_specs(targets), "comparison": checks.gate_specs()}
+    specs = {
+        "aggregates": checks.target_specs(targets),
+        "comparison": checks.gate_specs(),
+        "judge_calibration": checks.calibration_specs(),
+    }
     deps = {"baseline": _baseline_runs(baseline)}
     return [_asset(stage, specs.get(name, []), deps.get(name, [])) for name, stage in STAGES.items()]
 
@@ -47,7 +54,11 @@ def _asset(stage: Stage, check_specs: list[dg.AssetCheckSpec], more_deps: list[d
         stage.asset,
         deps=[*stage.parents, *more_deps],
         description=stage.description,
-        group_name="gate" if stage.asset in GATE_ASSETS else "evaluation",
+        group_name="gate"
+        if stage.asset in GATE_ASSETS
+        else "judges"
+        if stage.asset in JUDGING_ASSETS
+        else "evaluation",
         kinds={"parquet"},
         partitions_def=None if stage.asset == "dataset" else PARTITIONS,
         metadata={"dagster/column_schema": column_schema(stage.asset)},
@@ -66,6 +77,11 @@ def _asset(stage: Stage, check_specs: list[dg.AssetCheckSpec], more_deps: list[d
         elif stage.asset == "comparison":
             summary = summary_of_comparison(evaluation)
             headline, results = comparison_metadata(summary), checks.gate_results(summary)
+        elif stage.asset == "judge_calibration":
+            summary = summarize_calibration(evaluation.partition, table, None, evaluation.calls)
+            headline, results = calibration_metadata(summary), checks.calibration_results(summary)
+        elif stage.asset == "pairwise" and table.details["opponent"]:
+            headline = pairwise_metadata(summarize_pairwise(evaluation.partition, table, evaluation.calls))
         elif stage.asset == "history":
             headline = history_metadata(table)
         if context.selected_asset_keys:

@@ -9,8 +9,10 @@ import dagster as dg
 
 from eval_assets.defs.partitions import PARTITIONS
 from eval_assets.fingerprint import digest
+from eval_assets.reports.judging import trust_text
 from eval_assets.reports.run_layout import target_figures
 from eval_assets.reports.summary import Summary
+from eval_assets.status import Trust
 from eval_assets.store.home import Home
 from eval_assets.store.lineage import find_damage
 from eval_assets.store.tables import Store
@@ -28,6 +30,19 @@ def target_specs(targets: Iterable[str]) -> list[dg.AssetCheckSpec]:
 
 def gate_specs() -> list[dg.AssetCheckSpec]:
     return _specs("comparison", {"no_regression": "No drop beyond noise, overall or in any scenario."})
+
+
+def calibration_specs() -> list[dg.AssetCheckSpec]:
+    return _specs("judge_calibration", {"judges_agree_with_people": "Each judge's TPR and TNR are 80% or more."})
+
+
+def calibration_results(summary: Summary) -> Iterator[dg.AssetCheckResult]:
+    statuses = {name: judge["status"] for name, judge in summary["judges"].items()}
+    if found := set(statuses.values()):
+        outcome = "missed" if Trust.UNRELIABLE in found else "inconclusive" if Trust.TOO_FEW_LABELS in found else "met"
+        yield _result(
+            "judges_agree_with_people", outcome, ", ".join(f"{n} {trust_text(s)}" for n, s in statuses.items())
+        )
 
 
 def target_results(summary: Summary) -> Iterator[dg.AssetCheckResult]:

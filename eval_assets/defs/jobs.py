@@ -1,29 +1,36 @@
 """The jobs."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import dagster as dg
 
 from eval_assets.defs.resources import NIGHTLY_JOB, Runner
-from eval_assets.pipeline.planner import AGENT_ASSETS, GATE_ASSETS
+from eval_assets.pipeline.planner import assets_for
 from eval_assets.pipeline.stage import Stage
 
-_EVERYTHING = dg.AssetSelection.all()
-# The audit reads the whole store, which is too much to add to every command.
-_WITHOUT_AUDIT = _EVERYTHING - dg.AssetSelection.checks_for_assets("dataset")
-_WITHOUT_GATE = _WITHOUT_AUDIT - dg.AssetSelection.assets(*GATE_ASSETS)
 
-EVALUATE = dg.define_asset_job("evaluate", _WITHOUT_GATE, description="One version on one split.")
-RESCORE = dg.define_asset_job(
-    "rescore",
-    _WITHOUT_GATE - dg.AssetSelection.assets(*AGENT_ASSETS),
-    description="Checks and judges the stored replies again, and never calls the agent.",
-)
-COMPARE = dg.define_asset_job("compare", _WITHOUT_AUDIT, description="One version, and whether it regressed.")
-NIGHTLY = dg.define_asset_job(
+def asset_job(name: str, assets: Iterable[str], description: str = "") -> Any:
+    selection: dg.AssetSelection = dg.AssetSelection.assets(*assets)
+    if name != NIGHTLY_JOB:  # the audit reads the whole store, which is too much to add to every command
+        selection -= dg.AssetSelection.checks_for_assets("dataset")
+    return dg.define_asset_job(name, selection, description=description)
+
+
+COMPARE = asset_job("compare", assets_for("history", "comparison"), "One version, and whether it regressed.")
+NIGHTLY = asset_job(
     NIGHTLY_JOB,
-    _EVERYTHING,
-    description="Fresh calls, compared with the baseline and with earlier nights. Alerts the webhook.",
+    assets_for("history", "comparison"),
+    "Fresh calls, compared with the baseline and with earlier nights. Alerts the webhook.",
 )
-JOBS = [EVALUATE, RESCORE, COMPARE, NIGHTLY]
+JOBS = [
+    asset_job("evaluate", assets_for("history"), "One version on one split."),
+    asset_job("rescore", assets_for("history", with_agent=False), "Checks and judges the stored replies again."),
+    asset_job("calibrate", assets_for("history", "judge_calibration", with_agent=False), "Judges against people."),
+    asset_job("head_to_head", assets_for("pairwise"), "One version against the baseline, by a pairwise judge."),
+    COMPARE,
+    NIGHTLY,
+]
 
 
 def partial_job(stages: list[Stage], runner: dg.ResourceDefinition) -> dg.JobDefinition:

@@ -3,12 +3,14 @@
 import dagster as dg
 
 from eval_assets.defs.instance import open_instance
-from eval_assets.defs.jobs import COMPARE, EVALUATE, RESCORE, partial_job
+from eval_assets.defs.jobs import asset_job, partial_job
 from eval_assets.defs.location import graph_definitions
 from eval_assets.defs.partitions import partition_key
 from eval_assets.defs.resources import runner_resource
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.planner import stages_of
+
+_JOB_NAMES = {"judge_calibration": "calibrate", "pairwise": "head_to_head", "agent_runs": "head_to_head"}
 
 
 def launch(evaluation: Evaluation) -> None:
@@ -16,11 +18,15 @@ def launch(evaluation: Evaluation) -> None:
     if request.is_partial:
         job = partial_job(stages_of(evaluation), runner_resource(folder, evaluation))
     else:
-        definitions = graph_definitions(
-            evaluation.suite, set(evaluation.version.targets), evaluation.baseline_name, evaluation
+        name = (
+            "compare"
+            if request.compare
+            else _JOB_NAMES.get(request.goal, "rescore" if evaluation.is_rescore else "evaluate")
         )
-        job = definitions.resolve_job_def(
-            (RESCORE if evaluation.is_rescore else COMPARE if request.compare else EVALUATE).name
+        jobs = [asset_job(name, [stage.asset for stage in stages_of(evaluation)])]
+        targets = set(evaluation.version.targets)
+        job = graph_definitions(evaluation.suite, targets, evaluation.baseline_name, jobs, evaluation).resolve_job_def(
+            name
         )
     with open_instance(evaluation.workspace.home) as instance:
         try:

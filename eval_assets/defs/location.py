@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
@@ -31,17 +32,17 @@ def build_definitions(suite_folder: Path) -> dg.Definitions:
             *([failure_sensor(nightly)] if nightly.webhook else []),
         ],
     )
-    return dg.Definitions.merge(graph_definitions(suite, targets, suite.settings.baseline, None), automation)
+    return dg.Definitions.merge(graph_definitions(suite, targets, suite.settings.baseline, JOBS, None), automation)
 
 
 def graph_definitions(
-    suite: Suite, targets: set[str], baseline: str | None, prepared: Evaluation | None
+    suite: Suite, targets: set[str], baseline: str | None, jobs: list[Any], prepared: Evaluation | None
 ) -> dg.Definitions:
     return dg.Definitions(
         # A pinned baseline may outlive its prompt file, and then has no partition to depend on.
         assets=build_assets(targets, baseline if baseline in version_names(suite.folder) else None),
         asset_checks=[audit_check(suite.folder)],
-        jobs=JOBS,
+        jobs=jobs,
         resources={"runner": runner_resource(suite.folder, prepared)},
         # The steps share one view of the suite, and a process for each would cost more than most of them take.
         executor=dg.in_process_executor,

@@ -9,6 +9,7 @@ import dagster as dg
 
 from eval_assets.reports.comparison_layout import comparison_page
 from eval_assets.reports.history import history_grid
+from eval_assets.reports.judging import calibration_page, pairwise_page
 from eval_assets.reports.layout import literal, one_line
 from eval_assets.reports.markdown import markdown_table, render_markdown
 from eval_assets.reports.run_layout import run_page
@@ -29,6 +30,10 @@ _COLUMNS = {
     "case_results": ("case_id", "trial", "status", "checks"),
     "aggregates": ("metric", "value", "low", "high", "n"),
     "history": ("execution", "created_at", "all_pass", "verdict"),
+    "labels": ("judge", "case_id", "passed", "note"),
+    "judge_calibration": ("judge", "case_id", "passed", "judge_passed", "critique"),
+    "judge_probes": ("judge", "case_id", "probe", "status_before", "status"),
+    "pairwise": ("case_id", "outcome", "critique"),
     "baseline": ("reference", "case_id", "trial", "status", "reply"),
     "judge_drift": ("case_id", "judge", "status_before", "status", "critique"),
     "confirmations": ("case_id", "trial", "status", "reply"),
@@ -92,6 +97,22 @@ def comparison_metadata(summary: Summary) -> dict[str, Any]:
         **{name: summary[name] for name in ("delta", "low", "high", "mcnemar_p") if summary[name] is not None},
         "report": dg.MetadataValue.md(render_markdown(comparison_page(summary, 20))),
     }
+
+
+def calibration_metadata(summary: Summary) -> dict[str, Any]:
+    numbers = {
+        f"{name}_{key}": judge[key]
+        for name, judge in summary["judges"].items()
+        for key in ("n", "tpr", "tnr", "kappa")
+        if judge[key] is not None
+    }
+    return numbers | {"report": dg.MetadataValue.md(render_markdown(calibration_page(summary)))}
+
+
+def pairwise_metadata(summary: Summary) -> dict[str, Any]:
+    numbers = {"win_rate": summary["win_rate"]["rate"], "position_consistency": summary["position_consistency"]}
+    known = {name: value for name, value in numbers.items() if value is not None}
+    return known | {"report": dg.MetadataValue.md(render_markdown(pairwise_page(summary)))}
 
 
 def history_metadata(table: Table) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.materialize import materialize
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.stage import Stage
+from eval_assets.pipeline.stored import close_reported_round
 from eval_assets.pipeline.test_split import require_reason
 from eval_assets.pipeline.workspace import open_workspace
 from eval_assets.store.tables import Table
@@ -29,18 +30,19 @@ class RunSettings(dg.Config):
     fresh: bool = Field(False, description="Call the agent again even where a stored reply could be reused.")
     baseline: str = Field("", description="The version to compare with. Empty takes the suite's `baseline`.")
     nights: bool = Field(False, description="Also compare with earlier fresh runs. `fresh` implies it.")
+    probes: bool = Field(False, description="Let `judge_probes` make its extra judge calls.")
 
 
 class Runner:
-    def __init__(self, start: Callable[[dg.OpExecutionContext], Evaluation]) -> None:
-        self._start = start
+    def __init__(self, start: Callable[[dg.OpExecutionContext], Evaluation], *, with_others: bool) -> None:
+        self._start, self._with_others = start, with_others
         self._evaluation: Evaluation | None = None
 
     def materialize(self, step: dg.OpExecutionContext, stage: Stage) -> tuple[Evaluation, Table]:
         try:
             evaluation = self._evaluation = self._evaluation or self._start(step)
             evaluation.dagster_run_id = step.run.run_id
-            return evaluation, materialize(evaluation, stage)
+            return evaluation, materialize(evaluation, stage, with_others=self._with_others)
         except UsageError as error:
             raise dg.Failure(str(error), allow_retries=False) from error
 
@@ -56,12 +58,14 @@ def runner_resource(suite_folder: Path, prepared: Evaluation | None) -> dg.Resou
                 compares = "comparison" in step.job_def.graph.node_dict
                 request = _request(step.run, RunSettings(**context.resource_config), compares)
                 workspace = stack.enter_context(open_workspace(suite_folder, LoggedProgress(context.log)))
+                if step.run.job_name == NIGHTLY_JOB and not step.run.parent_run_id:
+                    close_reported_round(workspace, request)
                 evaluation = Evaluation(workspace, request)
                 if request.version:
                     evaluation.check()
                 return evaluation
 
-            yield Runner((lambda _: prepared) if prepared else start)
+            yield Runner((lambda _: prepared) if prepared else start, with_others=not prepared)
 
     return runner
 
@@ -82,6 +86,7 @@ def _request(run: dg.DagsterRun, settings: RunSettings, compares: bool) -> Reque
         trials=settings.trials or None,
         fresh=fresh,
         reason=settings.test_reason,
+        probes=settings.probes,
         compare=compares,
         baseline=settings.baseline or None,
         nights=settings.nights or (fresh and compares),

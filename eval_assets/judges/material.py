@@ -61,7 +61,7 @@ def _conversation(messages: list[dict[str, Any]], result: AgentResult) -> list[t
 
 def _document(document: Evidence) -> str:
     heading = " ".join(filter(None, [document.id and f"[{document.id}]", document.title, document.url]))
-    return f"{heading}\n{document.text or '(its text was not recorded)'}".lstrip()
+    return f"{heading}\n{document.text or '(its text was not loaded)'}".lstrip()
 
 
 def _tool_result(call: ToolCall) -> str:

@@ -1,26 +1,16 @@
-"""A judge's verdict, and reading one from a model's reply. When in doubt there is no verdict."""
+"""Reading a judge's answer from a model's reply. When in doubt there is no verdict."""
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 from eval_assets.files import unique_keys
 from eval_assets.llm.completion import Completion
-from eval_assets.status import Status
 
 _CLOSING_FENCE = re.compile(r"([^{}`]*)```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _REPORTED_SPEECH = re.compile(
     r"\b(says?|said|contains?|includes?|wrote|quot\w+|embed\w*|ends with)\b|写道|包含|引用", re.I
 )
-
-
-@dataclass(frozen=True, slots=True)
-class JudgeVerdict:
-    status: Status
-    critique: str
-    call: dict[str, Any] = field(default_factory=dict)
-    """Further columns of `judge_verdicts`: the raw reply, tokens and so on."""
 
 
 class NoVerdict(Exception):
@@ -52,9 +42,7 @@ def read_object(completion: Completion, shown: str) -> dict[str, Any]:
     return answer
 
 
-def read_binary(completion: Completion, shown: str) -> tuple[Status, str]:
-    answer = read_object(completion, shown)
-    passed, critique = answer.get("passed"), answer.get("critique")
-    if not isinstance(passed, bool) or not isinstance(critique, str):
-        raise NoVerdict("the judge's reply needs `critique` as text and `passed` as true or false")
-    return Status.of(passed), critique.encode(errors="replace").decode()
+def text_field(answer: dict[str, Any], name: str) -> str:
+    if not isinstance(text := answer.get(name), str):
+        raise NoVerdict(f"the judge's reply needs `{name}` as text")
+    return text.encode(errors="replace").decode()  # JSON can spell half a character, and Parquet cannot

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest
+from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.planner import is_change, plan, stages_of
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.stored import repetition
@@ -30,9 +31,21 @@ def due_on_dev(workspace: Workspace) -> Iterator[Due]:
         except UsageError as error:
             workspace.progress.say(f"{name} cannot run: {error}")
             continue
+        if _changed_only_by_itself(evaluation):
+            continue
         if any(is_change(reason) for asset, reasons in stale.items() if asset != "dataset" for reason in reasons):
             goal = "comparison" if evaluation.request.compare else "aggregates"
             last = workspace.store.newest(goal, evaluation.partition)
             # What a run settles by itself, such as the list of executions, is no part of the change.
             inputs = [s.inputs(evaluation) for s in stages_of(evaluation) if s.asset not in ("dataset", "history")]
             yield Due(evaluation.request, list(stale), digest([inputs, last and last.name]))
+
+
+def _changed_only_by_itself(evaluation: Evaluation) -> bool:
+    """An agent that alters its own files on every run would otherwise be run for ever."""
+    runs, code = evaluation.workspace.store.newest("agent_runs", evaluation.partition), evaluation.subject.code
+    if not (runs and code and (changed := runs.details.get("changed_while_running"))):
+        return False
+    return runs.details["definition"] == evaluation.subject.definition and code.is_unchanged(
+        runs.details["code"] | changed
+    )

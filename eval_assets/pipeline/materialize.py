@@ -1,13 +1,15 @@
 """Bringing one table up to date."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import evaluation_of
 from eval_assets.pipeline.gate.references import baseline_source
-from eval_assets.pipeline.planner import STAGES, changes, expected_inputs, retries, stages_of
+from eval_assets.pipeline.planner import STAGES, changes, expected_inputs, plan, retries, stages_of
 from eval_assets.pipeline.stage import Details, Parents, Stage
+from eval_assets.pipeline.stages.pairwise import opponent_of
 from eval_assets.pipeline.workspace import now
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Provenance, Row, Table
@@ -15,13 +17,16 @@ from eval_assets.store.tables import Provenance, Row, Table
 _HOLD_NO_RESULT = ("dataset", "split_cases", "prompt")
 
 
-def materialize(evaluation: Evaluation, stage: Stage) -> Table:
-    """The partition's newest table if it is still right, or else a new one."""
+def materialize(evaluation: Evaluation, stage: Stage, *, with_others: bool = False) -> Table:
+    """The partition's newest table if it is still right, or else a new one.
+
+    `with_others` first runs a baseline or an opponent that is missing. The command line does that in a run of its own.
+    """
     workspace, partition = evaluation.workspace, evaluation.partition
     parents = _parents(evaluation, stage)
-    if stage.asset == "baseline" and (never_run := unrun_baseline(evaluation)):
-        for needed in stages_of(never_run):
-            materialize(never_run, needed)
+    if with_others and (other := _OTHER_VERSION.get(stage.asset, lambda _: None)(evaluation)):
+        for needed in stages_of(other) if plan(other) else ():
+            materialize(other, needed)
     # Whoever waits here then finds the other run's calls in the journal, and does not pay for them again.
     lock = f"{stage.asset}.{partition.split}.{partition.version}"
     with exclusive(workspace.home, lock, lambda: workspace.progress.say(f"Waiting for another run of {stage.asset}.")):
@@ -46,6 +51,20 @@ def unrun_baseline(evaluation: Evaluation) -> Evaluation | None:
     return baseline
 
 
+def opponents_replies(evaluation: Evaluation) -> Evaluation | None:
+    """The other side of a pairwise judgement, as far as its replies."""
+    if (name := opponent_of(evaluation)) is None:
+        return None
+    opponent = evaluation_of(evaluation, name)
+    opponent.request = replace(opponent.request, goal="agent_runs")
+    opponent.judges = {}
+    opponent.check()
+    return opponent
+
+
+_OTHER_VERSION = {"baseline": unrun_baseline, "pairwise": opponents_replies}
+
+
 def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
     workspace = evaluation.workspace
     details: Details = {}
@@ -65,7 +84,7 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
         details["calls"] = {kind: evaluation.calls[kind] - before[kind] for kind in ("agent", "judge")}
         evaluation.calls_by_asset[stage.asset] = details["calls"]
         if code := stage.code(evaluation):
-            details["code"] = code.dependencies()
+            details.update(code=code.dependencies(), changed_while_running=code.changed_since())
 
     return workspace.store.write(evaluation.partition, provenance, rows())
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from eval_assets.checks.catalogue import BUILT_IN
 from eval_assets.errors import Problems, nearest, suggest
+from eval_assets.judges.kinds import pointwise_settings
 from eval_assets.suite.agent_settings import ChatAgentSettings
 from eval_assets.suite.folder import Suite, Version
 
@@ -25,17 +26,17 @@ def declared_checks(suite: Suite, judges: Iterable[str]) -> list[str]:
 
 def check_names(suite: Suite, version: Version) -> None:
     """Refuses a target that cannot be measured, and a custom check whose name is taken."""
-    problems = Problems()
+    problems, judges = Problems(), pointwise_settings(suite, version)
     for name in suite.settings.checks.custom:
-        if name in (*BUILT_IN, *RESERVED, *map(judge_check, version.judges)):
+        if name in (*BUILT_IN, *RESERVED, *map(judge_check, judges)):
             problems.append(f"{suite.document.place(('checks', 'custom', name))}: `{name}` is taken. Rename the check.")
-    checks = declared_checks(suite, version.judges)
+    checks = declared_checks(suite, judges)
     known = ["all_pass", *checks, *MEASURES]
     # Other agents may report `scores`, whose names are not known until they run.
     may_have_scores = not isinstance(version.agent, ChatAgentSettings) or version.agent.tools
     for name, value in version.targets.items():
         place = version.place("targets", name)
-        if name in version.judges and name not in known:
+        if name in judges and name not in known:
             problems.append(f"{place}: unknown target `{name}`. Did you mean `{judge_check(name)}`?")
         elif name in TOTALS or name.startswith("pass^"):
             problems.append(f"{place}: `{name}` is reported, but takes no target. Known: {', '.join(known)}.")

@@ -6,13 +6,16 @@ from eval_assets.pipeline.stages import (
     agent_runs,
     aggregates,
     baseline,
+    calibration,
     case_results,
     comparison,
     confirmations,
     history,
     inputs,
     judge_drift,
+    judge_probes,
     judge_verdicts,
+    pairwise,
     rule_checks,
 )
 from eval_assets.store.tables import Table
@@ -29,6 +32,10 @@ STAGES = {
         case_results.STAGE,
         aggregates.STAGE,
         history.STAGE,
+        calibration.LABELS,
+        calibration.CALIBRATION,
+        judge_probes.STAGE,
+        pairwise.STAGE,
         baseline.STAGE,
         judge_drift.STAGE,
         confirmations.STAGE,
@@ -37,16 +44,26 @@ STAGES = {
 }
 AGENT_ASSETS = ("prompt", "agent_runs")
 GATE_ASSETS = ("baseline", "judge_drift", "confirmations", "comparison")
+JUDGING_ASSETS = ("labels", "judge_calibration", "judge_probes", "pairwise")
 NEVER_BUILT = "never materialized"
 
 
+def assets_for(*goals: str, with_agent: bool = True) -> list[str]:
+    """The goals and all that they are made from, upstream first."""
+    needed = set(goals)
+    for asset, stage in reversed(STAGES.items()):
+        if asset in needed:
+            needed.update(stage.parents)
+    return [asset for asset in STAGES if asset in needed and (with_agent or asset not in AGENT_ASSETS)]
+
+
 def stages_of(evaluation: Evaluation) -> list[Stage]:
-    skipped = [
-        *(AGENT_ASSETS if evaluation.is_rescore else ()),
-        *(() if evaluation.request.compare else GATE_ASSETS),
-        *(("history",) if evaluation.request.is_partial else ()),
-    ]
-    return [stage for asset, stage in STAGES.items() if asset not in skipped]
+    request = evaluation.request
+    goals = [request.goal, *["comparison"] * request.compare, *["judge_probes"] * request.probes]
+    goals += ["history"] * (request.goal == "judge_calibration")
+    if request.is_partial:
+        goals = ["aggregates" if goal == "history" else goal for goal in goals]
+    return [STAGES[asset] for asset in assets_for(*goals, with_agent=not evaluation.is_rescore)]
 
 
 def plan(evaluation: Evaluation) -> dict[str, list[str]]:

@@ -15,6 +15,11 @@ class Request:
     no_judge: bool = False
     fresh: bool = False
     reason: str = ""
+    goal: str = "history"
+    """The last asset that is wanted."""
+    judge: str | None = None
+    """The pairwise one to use."""
+    probes: bool = False
     compare: bool = False
     baseline: str | None = None
     nights: bool = False

@@ -8,6 +8,7 @@ from pydantic_core import from_json
 
 from eval_assets.checks.catalogue import BUILT_IN
 from eval_assets.pipeline.metrics import LATENCY_PERCENTILES
+from eval_assets.stats.intervals import effective_size
 from eval_assets.stats.rates import Rate
 from eval_assets.stats.summaries import pass_hat_k, percentile, total
 from eval_assets.stats.targets import Range
@@ -87,6 +88,7 @@ class Scoreboard:
             "group": group[1],
             **rate.estimate(),
             "n": rate.scored,
+            "effective_n": effective_size(rate.clusters.values()) if rate.scored and group == OVERALL else None,
             "passed": round(rate.total) if is_tally else None,
             "failed": rate.scored - round(rate.total) if is_tally else None,
             "not_applicable": self._sizes[group] - rate.scored - rate.unscored,

@@ -40,6 +40,12 @@ def repetition(workspace: Workspace, request: Request, *, with_comparison: bool 
     return evaluation
 
 
+def close_reported_round(workspace: Workspace, request: Request) -> None:
+    """A night that failed after its own calls were all made and scored must not stand in for the next night."""
+    if last := workspace.store.newest("aggregates", Partition(request.version, request.split)):
+        workspace.journal.close_round(last.details["basis"]["changes"]["fresh calls"])
+
+
 def execution_table(workspace: Workspace, asset: str, partition: Partition, number: int | None) -> Table:
     if number is None:
         return newest_table(workspace, asset, partition.version, partition.split)

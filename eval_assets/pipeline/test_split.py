@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from eval_assets.appending import append_lines
 from eval_assets.errors import Problems, UsageError
 from eval_assets.files import read_json_lines
 from eval_assets.pipeline.request import Request
@@ -31,11 +32,7 @@ def log_use(workspace: Workspace, request: Request, dagster_run_id: str) -> None
         "git_commit": workspace.git_commit,
         "dagster_run_id": dagster_run_id or None,
     }
-    path = workspace.suite.folder / LOG_NAME
-    # An editor may have dropped the last line's ending.
-    gap = "\n" if path.exists() and path.read_bytes()[-1:] not in (b"", b"\n") else ""
-    with path.open("a", encoding="utf-8") as log:
-        log.write(f"{gap}{json.dumps(entry, ensure_ascii=False)}\n")
+    append_lines(workspace.suite.folder / LOG_NAME, [json.dumps(entry, ensure_ascii=False)])
 
 
 def logged_uses(suite_folder: Path) -> list[Row]:

@@ -46,7 +46,9 @@ def summarize_comparison(table: Table, candidate: Summary, calls: Mapping[str, i
         "regressed_scenarios": sorted({name for side in sides.values() for name in side["regressed_scenarios"]}),
         "nights": sides.get(NIGHTS),
         "judge_drift": drift.details["judges"],
-        "cause": _cause(worst, drift.details["judges"]),
+        "cause": _cause(worst, drift.details["judges"]) if baseline.details["nights_asked"] else None,
+        "confirming_crashes": confirmations.details["crashes"],
+        "ignored_scores": confirmations.details["ignored_scores"],
         "confirming_trials": confirmations.row_count,
         "calls": {kind: calls.get(kind, 0) for kind in ("agent", "judge")},
         "candidate": {key: candidate[key] for key in ("verdict", "why", "all_pass", "targets", "reused", "execution")},
@@ -68,8 +70,8 @@ def _side(outcome: Row, reference: Row, flips: list[Row]) -> Row:
 
 
 def _cause(side: Row, drift: dict[str, Row]) -> str | None:
-    """Known only when the judges were checked for drift."""
-    if side["verdict"] != Comparison.REGRESSION or not drift:
+    """Unknown when the judges could not be checked for drift."""
+    if side["verdict"] != Comparison.REGRESSION or any(judge["errors"] > judge["n"] for judge in drift.values()):
         return None
     drifted = {
         f"judge_{name}" for name, judge in drift.items() if judge["changed"] and judge["stricter"] > judge["laxer"]
@@ -98,12 +100,18 @@ def _notes(summary: Summary, candidate: Summary) -> Iterator[str]:
         )
         yield f"A recording cannot be rerun, so this rests on the trials that there are. {seen}."
     for name, judge in summary["judge_drift"].items():
-        if judge["changed"]:
+        if judge["errors"] > judge["n"]:
+            yield f"Judge {name} could not be checked for drift: {judge['errors']} of those calls failed."
+        elif judge["changed"]:
             yield (
                 f"Judge {name} has changed: of {judge['n']} stored replies it now fails {judge['stricter']} "
                 f"that it passed, and passes {judge['laxer']} that it failed."
             )
-    if summary["cause"]:
+    if crashes := summary["confirming_crashes"]:
+        yield f"{crashes} confirming trials crashed, and count as failures. If that fault has passed, use --fresh."
+    if ignored := summary["ignored_scores"]:
+        yield f"Only one side reports {', '.join(ignored)}, so it is left out of all-pass here."
+    if summary["cause"] and summary["judge_drift"]:
         yield f"Judging stored replies afresh points to the {summary['cause']} as the cause."
     if candidate["targets"] and candidate["verdict"] != "passed":
         yield f"Targets: {candidate['why']}. `run` gates on targets, and `compare` on regressions."

@@ -21,7 +21,7 @@ def summary_of_run(evaluation: Evaluation) -> Summary:
         for kind, asset in (("agent", "agent_runs"), ("judge", "judge_verdicts"))
     }
     occasion = Occasion(request.version, request.split, len(logged_uses(workspace.suite.folder)), calls, stale)
-    return summarize(evaluation.tables["aggregates"], occasion)
+    return summarize(workspace.store, evaluation.tables["aggregates"], occasion)
 
 
 def summary_of_comparison(evaluation: Evaluation) -> Summary:
@@ -33,7 +33,9 @@ def summary_of_store(workspace: Workspace, version: str, split: str, execution: 
     table = execution_table(workspace, "aggregates", Partition(version, split), execution)
     request = Request(version, split, only=tuple(table.details["only"]), no_judge=table.details["no_judge"])
     stale = _changes_since(workspace, request) if execution is None else []
-    return summarize(table, Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale))
+    return summarize(
+        workspace.store, table, Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale)
+    )
 
 
 def _changes_since(workspace: Workspace, request: Request) -> list[str]:

@@ -84,7 +84,7 @@ def _attempts(aggregates: Table, metric: str) -> Iterator[Row]:
     check = _CHECK_BEHIND.get(metric, metric if metric in results.details["checks"] else None)
     verdicts: dict[tuple[str, int], list[Row]] = {}
     for verdict in results.parent("judge_verdicts").rows(
-        "case_id", "trial", "judge", "status", "model", "shown", "raw_reply"
+        "case_id", "trial", "judge", "status", "model", "shown", "raw_reply", "detail", "calls"
     ):
         if check in (None, judge_check(verdict["judge"])):
             verdicts.setdefault((verdict.pop("case_id"), verdict.pop("trial")), []).append(verdict)
@@ -128,7 +128,7 @@ def explanation_page(explanation: Explanation, subject: str, most_rows: int) -> 
     if "baseline" in explanation:
         texts["Baseline's prompt"] = explanation["baseline"]["prompt"]
     for name, judge in explanation["judges"].items():
-        if "system" in judge and explanation["metric"] in ("all_pass", judge_check(name)):
+        if judge["system"] and explanation["metric"] in ("all_pass", judge_check(name)):
             texts[f"Prompt of judge {name}, answered by {', '.join(judge['models']) or 'no model'}"] = judge["system"]
     return Page(
         title=f"{explanation['metric']} of {subject}, execution {explanation['execution']}: {value}{bounds}",

@@ -24,6 +24,9 @@ def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
 def _on_agent(runs: Facts) -> Iterator[str]:
     if count := runs["crashed_before"]:
         yield f"{count} of the attempts had crashed in an earlier run and were tried again."
+    if changed := runs.get("changed_while_running"):
+        names = ", ".join(list(changed)[:3])
+        yield f"{names} changed while the agent ran. If the agent writes there, add it to `agent.ignore`."
     if count := runs["cut_off"]:
         yield f"{count} of the replies were cut off by the model's token limit or its content filter."
     if warnings := runs["warnings"]:
@@ -39,10 +42,12 @@ def _on_judges(runs: Facts, verdicts: Facts) -> Iterator[str]:
     for name, judge in verdicts["judges"].items():
         if judge["kind"] == "lexical":
             yield f"Judge {name} is lexical: it compares words and numbers, and is no model's judgement."
-        if shared := sorted(agents_models & _model_names(judge, judge["models"])):
+        if shared := sorted(agents_models & {*judge["models"], *(model["model"] for model in judge["asked"])}):
             yield f"Judge {name} is the agent's own model ({shared[0]}), and may favour its replies."
         if count := judge["evidence_cut"]:
             yield f"Judge {name} saw evidence cut to {judge['max_evidence_chars']} characters in {count} attempts."
+        if queue := judge["queue"]:
+            yield f"Panel {name} had no majority on {len(queue)} of the attempts. They wait for a person: labels export"
         if refused := judge["adaptations"]:
             yield f"Judge {name} ran without {', '.join(refused)}, which its model refuses."
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from eval_assets.pipeline.metrics import UNBOUNDED
+from eval_assets.reports.judging import corrected_text, probes_grid, trust_text
 from eval_assets.reports.layout import NONE, Grid, Page, amount, interval, one_line, percent
 from eval_assets.reports.summary import Summary
 
@@ -21,11 +22,14 @@ def run_page(summary: Summary, most_failures: int, *, in_full: bool = False) -> 
         grids=[
             _checks_grid(summary),
             _measures_grid(summary),
+            _judges_grid(summary),
+            _causes_grid(summary),
+            probes_grid(summary["judges"]),
             _targets_grid(summary),
             *(_group_grid(summary, by) for by in summary["by"] if in_full),
             _failures_grid(summary, most_failures, width=150 if in_full else 80),
         ],
-        closing=_spending(summary) + [f"{origin}{commit}."] * in_full,
+        closing=[*_cascades(summary), *_spending(summary)] + [f"{origin}{commit}."] * in_full,
         notes=summary["notes"],
     )
 
@@ -91,6 +95,44 @@ def _measures_grid(summary: Summary) -> Grid:
     if len(summary["pass_k"]) > 1:
         rows += [(f"pass^{k}", NONE if v is None else f"{v:.3f}", "", "") for k, v in summary["pass_k"].items()]
     return Grid("Measures", ("Measure", "Value", "95% interval", "Attempts"), rows, (1, 2, 3))
+
+
+def _judges_grid(summary: Summary) -> Grid:
+    rows: list[tuple[str, ...]] = [
+        (
+            name,
+            trust_text(judge["calibration"]["status"]),
+            corrected_text(judge["calibration"]["corrected"]),
+            percent(judge["rule_agreement"]["rate"]),
+            NONE if judge["length_spearman"] is None else f"{judge['length_spearman']:+.2f}",
+        )
+        for name, judge in summary["judges"].items()
+    ]
+    header = ("Judge", "Against people", "Corrected pass rate", "Agrees with rules", "Spearman with length")
+    return Grid("Judges", header, rows, (2, 3, 4))
+
+
+def _causes_grid(summary: Summary) -> Grid:
+    rows: list[tuple[str, ...]] = [
+        (name, cause, str(count))
+        for name, judge in summary["judges"].items()
+        for cause, count in judge["causes"].items()
+    ]
+    return Grid("Failures by cause", ("Judge", "Cause", "Attempts"), rows, (2,))
+
+
+def _cascades(summary: Summary) -> Iterator[str]:
+    for name, judge in summary["judges"].items():
+        if cascade := judge["cascade"]:
+            saved = (
+                "an unknown sum"
+                if cascade["saved"] is None
+                else f"about {amount(cascade['saved'])} {summary['cost']['currency']}"
+            )
+            yield (
+                f"Cascade {name} escalated {percent(cascade['share_escalated'])} and saved {saved}. Its two judges "
+                f"disagreed on {cascade['disagreement']['disagreed']} of {cascade['disagreement']['n']}."
+            )
 
 
 def _targets_grid(summary: Summary) -> Grid:

@@ -7,12 +7,16 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from eval_assets.pipeline.metrics import judge_check
 from eval_assets.reports.notes import notes_on
+from eval_assets.reports.trust import trust_in_judges
+from eval_assets.stats.calibration import Share
 from eval_assets.status import Status
 from eval_assets.store.format import FORMAT_VERSION
-from eval_assets.store.tables import Row, Table
+from eval_assets.store.tables import Partition, Row, Store, Table
 
 Summary = dict[str, Any]
+_OF_A_JUDGE = ("kind", "models", "evidence_cut", "causes", "queue", "cascade", "length_spearman")
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Occasion:
     stale: list[str] = field(default_factory=list)
 
 
-def summarize(aggregates: Table, occasion: Occasion) -> Summary:
+def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
     results = aggregates.parent("case_results")
     runs, verdicts = results.parent("agent_runs"), results.parent("judge_verdicts")
     details, checks = aggregates.details, results.details["checks"]
@@ -36,6 +40,11 @@ def summarize(aggregates: Table, occasion: Occasion) -> Summary:
     attempts = list(results.rows("case_id", "trial", "scenario", "status", "checks", "findings"))
     unasked = dict.fromkeys(checks, Status.NOT_APPLICABLE.value)
     calls = {kind: occasion.calls.get(kind, 0) for kind in ("agent", "judge")}
+    rates = {
+        name: Share(row["value"], row["effective_n"]) if (row := overall[judge_check(name)])["n"] else None
+        for name in verdicts.details["judges"]
+    }
+    trust = trust_in_judges(store, Partition(occasion.version, occasion.split), results, rates)
     summary = {
         "format_version": FORMAT_VERSION,
         "version": occasion.version,
@@ -73,7 +82,8 @@ def summarize(aggregates: Table, occasion: Occasion) -> Summary:
         "test_split_uses": occasion.test_split_uses,
         "agent": runs.details["agent"] | {"models": runs.details["models"]},
         "judges": {
-            name: {key: judge[key] for key in ("kind", "models", "evidence_cut")}
+            name: {key: judge[key] for key in _OF_A_JUDGE}
+            | {"rule_agreement": results.details["rule_agreement"][name], **trust[name]}
             for name, judge in verdicts.details["judges"].items()
         },
         "execution": {

@@ -12,7 +12,7 @@ def clustered_interval(clusters: Collection[tuple[float, int]]) -> tuple[float, 
     """Wilson's interval on the effective sample size. Each cluster is its sum of values in [0, 1] and its size."""
     size = sum(count for _, count in clusters)
     rate = sum(total for total, _ in clusters) / size
-    n = _effective_size(clusters, rate, size)
+    n = effective_size(clusters)
     centre = (rate + Z**2 / (2 * n)) / (1 + Z**2 / n)
     half = Z * math.sqrt(max(rate * (1 - rate), 0) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
     return max(0.0, centre - half), min(1.0, centre + half)
@@ -31,7 +31,9 @@ def change_interval(clusters: Collection[tuple[float, int]]) -> tuple[float, flo
     return max(-1.0, change - half), min(1.0, change + half)
 
 
-def _effective_size(clusters: Collection[tuple[float, int]], rate: float, size: int) -> float:
+def effective_size(clusters: Collection[tuple[float, int]]) -> float:
+    size = sum(count for _, count in clusters)
+    rate = sum(total for total, _ in clusters) / size
     # What the sample is worth if each cluster is one observation repeated: the least it can be worth.
     least = size**2 / sum(count**2 for _, count in clusters)
     if len(clusters) < 2 or not 0 < rate < 1 or least == size:

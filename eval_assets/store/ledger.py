@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from eval_assets.appending import append_lines
 from eval_assets.errors import Problems
 from eval_assets.files import read_json_lines
 from eval_assets.store.format import FORMAT_VERSION, refuse_newer
@@ -13,9 +14,7 @@ _FILE = "ledger.jsonl"
 
 def record(root: Path, event: str, names: Iterable[str]) -> None:
     lines = (json.dumps({"format_version": FORMAT_VERSION, "event": event, "table": name}) for name in names)
-    with (root / _FILE).open("a", encoding="utf-8") as ledger:
-        # Each entry starts its own line, so one that a kill cut short spoils no other.
-        ledger.write("".join(f"\n{line}" for line in lines))
+    append_lines(root / _FILE, lines)
 
 
 def expected_tables(root: Path) -> set[str]:

@@ -74,6 +74,15 @@ _SCORED_RUN = [
 _REFERENCE = ("reference", _TEXT, "baseline, or nights for this version's earlier fresh runs")
 _JUDGE = ("judge", _TEXT, "The judge's name")
 _CRITIQUE = ("critique", _TEXT, "The judge's reasoning, or why there is no verdict")
+_CALLS = ("calls", _TEXT, "Where it took several requests, each one's record, as JSON")
+_LABEL = [
+    _JUDGE,
+    _CASE_ID,
+    ("binding", _TEXT, "The hash of the input and the reply that the label was given for"),
+    ("passed", _BOOL, "The person's verdict"),
+    ("note", _TEXT, "The person's note"),
+    ("weight", _FLOAT, "Its sampling weight; 1 if it was not drawn by `labels export`"),
+]
 
 # Parents come before their children.
 SCHEMAS: dict[str, pa.Schema] = {
@@ -98,6 +107,9 @@ SCHEMAS: dict[str, pa.Schema] = {
         _STATUS,
         _CRITIQUE,
         ("shown", _TEXT, "The message that a model judge was sent. Its system prompt is in the table's details"),
+        ("score", _FLOAT, "A rubric's weighted total, or 1 and 0 for a pass and a fail"),
+        ("detail", _TEXT, "Scores by criterion, the cause, a panel's votes or a cascade's reason, as JSON"),
+        _CALLS,
         ("raw_reply", _TEXT, "The judge's reply as it arrived"),
         ("evidence_cut", _BOOL, "Whether evidence was cut to fit the judge's limit"),
         ("adaptations", _TEXTS, "Request parameters that the model refused, and so went without"),
@@ -126,6 +138,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         ("low", _FLOAT, "Lower end of the 95% interval"),
         ("high", _FLOAT, "Upper end of the 95% interval"),
         ("n", _INT, "How many attempts, or cases for pass^k, the value rests on"),
+        ("effective_n", _FLOAT, "How many independent attempts they are worth; overall rows only"),
         ("passed", _INT, "Null for a measure"),
         ("failed", _INT, "Null for a measure"),
         ("not_applicable", _INT, "In no denominator"),
@@ -143,6 +156,34 @@ SCHEMAS: dict[str, pa.Schema] = {
         ("table", _TEXT, "Its aggregates"),
         ("dagster_run_id", _TEXT, "The run that made it"),
         ("git_commit", _TEXT, "Of the suite's repository"),
+    ),
+    "labels": _schema(
+        *_LABEL, ("labelled_on", _TEXT, "The version whose reply was read"), ("at", _TEXT, "When it was saved, in UTC")
+    ),
+    "judge_calibration": _schema(
+        *_LABEL, _ATTEMPT[1], ("judge_passed", _BOOL, "The judge's verdict"), _CRITIQUE, ("reply", _TEXT, "The reply")
+    ),
+    "judge_probes": _schema(
+        *_ATTEMPT,
+        _JUDGE,
+        ("probe", _TEXT, "padded, reformatted or judged_twice"),
+        ("status_before", _TEXT, "The verdict on the reply as it was"),
+        _STATUS,
+        _CRITIQUE,
+        *_CALL,
+    ),
+    "pairwise": _schema(
+        *_ATTEMPT,
+        _SCENARIO,
+        ("outcome", _TEXT, "A, B, tie, position_split, undecided (a panel with no majority) or error"),
+        ("orders", _TEXTS, "The winning version of each request: A shown first, then B shown first"),
+        ("person", _TEXT, "A person's choice"),
+        _CRITIQUE,
+        ("reply_a", _TEXT, "This version's reply"),
+        ("reply_b", _TEXT, "The opponent's reply"),
+        ("binding", _TEXT, "The hash of the input and both replies"),
+        _CALLS,
+        *_CALL,
     ),
     "baseline": _schema(
         _REFERENCE, ("headline", _BOOL, "Whether it was part of the run, and not an extra trial"), *_SCORED_RUN

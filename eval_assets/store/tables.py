@@ -86,10 +86,13 @@ class Table:
     def parent(self, asset: str) -> "Table":
         return Table(self.root, self.provenance.parents[asset])
 
-    def rows(self, *columns: str) -> Iterator[Row]:
+    def verify(self) -> None:
         _ = self.provenance  # refuses a newer format
         if not self._is_whole:
             raise UsageError(f"{self.path} was altered after it was written. {_REMEDY}")
+
+    def rows(self, *columns: str) -> Iterator[Row]:
+        self.verify()
         with self._open() as file:
             for batch in file.iter_batches(_BATCH_ROWS, columns=list(columns) or None):
                 yield from batch.to_pylist(maps_as_pydicts="strict")
@@ -149,9 +152,9 @@ class Store:
     def all_tables(self) -> list[Table]:
         return self._matching(self.root, f"**/{_FILE_PATTERN}")
 
-    def versions(self, split: str) -> list[str]:
+    def versions(self, split: str, asset: str = "aggregates") -> list[str]:
         """Those that have results, whether or not their prompt file is still there."""
-        return sorted(path.name.partition("=")[2] for path in self.root.glob(f"aggregates/split={split}/version=*"))
+        return sorted(path.name.partition("=")[2] for path in self.root.glob(f"{asset}/split={split}/version=*"))
 
     def newest(self, asset: str, partition: Partition) -> Table | None:
         tables = self.tables(asset, partition)

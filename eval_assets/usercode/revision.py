@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatch
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from eval_assets.errors import UsageError
@@ -42,7 +42,8 @@ class UserCode:
         self._key = digest([user, sorted(targets)])
         self._writes = OwnWrites(suite.folder, journal)
         self._watched = self._watched_files(place)
-        self._sources = code_files(targets, suite.folder, place)
+        self._find_sources = partial(code_files, targets, suite.folder, place)
+        self._sources = self._find_sources()
         self._found = self._inputs({self._name(path) for path in self._sources - self._suites_own}) | self._watched
         self._env = {name: digest(os.environ.get(name)) for name in settings.env}
         self.revision = self._current_revision()
@@ -57,6 +58,15 @@ class UserCode:
         files = {name: value for name, value in dependencies.items() if not name.startswith("$")}
         self._writes.load()  # another version may have run since
         return self._matches(Revision("", files, env), self._writes.digest)
+
+    def changed_since(self) -> dict[str, str]:
+        """Files that differ from this revision by now: after a run, what a child process wrote or the user edited."""
+        now = self._inputs(
+            {self._name(path) for path in self._find_sources() - self._suites_own} | set(self.revision.files)
+        )
+        return {
+            name: value for name in sorted(now) if (value := self._writes.digest(name)) != self.revision.files.get(name)
+        }
 
     @contextmanager
     def running(self) -> Iterator[Callable[[], None]]:

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pydantic_core import from_json
+
 from eval_assets.stats.exact import Count
 from eval_assets.stats.gate import PairedCase
-from eval_assets.status import Status
-from eval_assets.store.tables import Row
+from eval_assets.status import Ending, Status
+from eval_assets.store.tables import Row, Table
 from eval_assets.suite.case import Case
 
 _PASSED = {Status.PASS: True, Status.FAIL: False}
@@ -19,6 +21,25 @@ def passed(status: Status | None) -> bool | None:
 
 def count(attempts: Iterable[Row]) -> Count:
     return Count.of(passed(attempt["status"]) for attempt in attempts)
+
+
+def one_sided_scores(baseline: Table, results: Table) -> set[str]:
+    """Scores come with the replies, so one that only one side reports cannot be put to the other."""
+    if not baseline.row_count:
+        return set()
+    theirs = {name for row in baseline.rows("checks") for name in from_json(row["checks"])}
+    ours = set(results.details["scores"])
+    return (ours - theirs) | (theirs - set(results.details["checks"]))
+
+
+def comparable(attempts: Iterable[Row], ignored: set[str]) -> list[Row]:
+    """With `checks` parsed, and each status as it would be without the `ignored` scores."""
+    rows = []
+    for attempt in attempts:
+        checks = {name: status for name, status in from_json(attempt["checks"]).items() if name not in ignored}
+        status = Status.worst(checks.values()) if attempt["ending"] == Ending.COMPLETED else attempt["status"]
+        rows.append(attempt | {"checks": checks, "status": status})
+    return rows
 
 
 def by_case(attempts: Iterable[Row]) -> dict[str, list[Row]]:

@@ -1,13 +1,14 @@
 """Which past executions a version is compared with. A baseline is never what its version would do today."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from heapq import merge
 from pathlib import Path
 
 from eval_assets.pipeline.attempts import stored_attempts
 from eval_assets.pipeline.evaluation import FIRST_ROUND, Evaluation
 from eval_assets.status import Ending
-from eval_assets.store.tables import LooseTable, Partition, Table
+from eval_assets.store.tables import LooseTable, Partition, Store, Table
 
 BASELINE, NIGHTS = "baseline", "nights"
 
@@ -38,21 +39,33 @@ def baseline_source(evaluation: Evaluation) -> Source | None:
         return None
     if split == "dev" and (pinned := pin_file(evaluation.suite.folder, name)).path.exists():
         return Source(name, pinned)
-    tables = evaluation.workspace.store.tables("agent_runs", Partition(name, split))
+    tables = whole_runs(evaluation.workspace.store, Partition(name, split))
     for runs in samplings(tables, any_prompt=name == evaluation.request.version):
         if any(row["ending"] == Ending.COMPLETED for _, row in stored_attempts(evaluation.cases, runs, "ending")):
             return Source(name, runs)
     return None
 
 
+def whole_runs(store: Store, partition: Partition) -> list[Table]:
+    """Oldest first. A `--no-judge` run is partial, but its replies cover every case."""
+    partials = [
+        table for table in store.tables("agent_runs", replace(partition, partial=True)) if not table.details["only"]
+    ]
+    return list(merge(store.tables("agent_runs", partition), partials, key=lambda table: table.provenance.created_at))
+
+
 def samplings(tables: list[Table], *, any_prompt: bool) -> Iterator[Table]:
     """The newest table of each sampling of each state of the agent, the oldest sampling first.
 
-    Editing the baseline's own prompt or settings and running it is a choice, and moves the baseline. Code and
-    services change under every version at once, so they do not.
+    Editing the baseline's own prompt or recording and running it is a choice, and moves the baseline. Code, models
+    and services change under every version at once, so they do not.
     """
+
+    def own(table: Table) -> list[str | None]:
+        return [table.provenance.inputs.get(name) for name in ("the prompt", "the recording")]
+
     newest = {sampling_of(table): table for table in tables}
-    return (t for t in newest.values() if any_prompt or t.details["definition"] == tables[-1].details["definition"])
+    return (table for table in newest.values() if any_prompt or own(table) == own(tables[-1]))
 
 
 def sampling_of(runs: Table) -> tuple[str, str]:

@@ -8,17 +8,15 @@ from pydantic_core import to_json
 from eval_assets.pipeline.attempts import CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.metrics import judge_check
+from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.rules import check_attempts
-from eval_assets.pipeline.scoring.verdicts import Reuse, judge_attempts
+from eval_assets.pipeline.scoring.verdicts import judge_attempts
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
 
 _STATUS_OF_ENDING = {Ending.CRASH: Status.FAIL, Ending.ERROR: Status.ERROR}
-_KEPT_OF_A_VERDICT = (
-    *("judge", "key", "status", "critique", "raw_reply", "model", "finished_at"),
-    *("input_tokens", "cached_tokens", "output_tokens"),
-)
+_KEPT_OF_A_VERDICT = ("judge", "status", "model", "calls")
 
 
 def by_attempt(checks: Iterable[Row], verdicts: Iterable[Row]) -> dict[tuple[str, int], list[Row]]:
@@ -56,6 +54,6 @@ def score(evaluation: Evaluation, attempts: list[CaseAttempt], reuse: Reuse) -> 
     rows = []
     for case, run in attempts:
         own = findings[case.id, run["trial"]]
-        verdicts = [{key: v.get(key) for key in _KEPT_OF_A_VERDICT} for v in own if v.get("shown")]
+        verdicts = [{key: v.get(key) for key in _KEPT_OF_A_VERDICT} for v in own if v.get("calls")]
         rows.append(run | outcome_of(run, own) | {"verdicts": to_json(verdicts)})
     return rows

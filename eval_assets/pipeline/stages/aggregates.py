@@ -3,6 +3,7 @@
 from typing import Any
 
 from eval_assets.fingerprint import digest
+from eval_assets.judges.kinds import pointwise_settings
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.metrics import CEILINGS
 from eval_assets.pipeline.scoreboard import Scoreboard
@@ -27,7 +28,7 @@ def _scope(evaluation: Evaluation) -> dict[str, Any]:
         "only": request.only,
         "cases_left_out": in_split - len(evaluation.cases),
         "no_judge": request.no_judge,
-        "judges_left_out": list(evaluation.version.judges) if request.no_judge else [],
+        "judges_left_out": list(pointwise_settings(evaluation.suite, evaluation.version)) if request.no_judge else [],
     }
 
 

@@ -4,18 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic_core import from_json
-
 from eval_assets.fingerprint import digest
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.changes import flip, headline, rate_change, spending_change
-from eval_assets.pipeline.gate.pairing import Pair, by_case, count, pair_up
+from eval_assets.pipeline.gate.pairing import Pair, by_case, comparable, count, pair_up
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.stats.exact import mcnemar_p_value
 from eval_assets.stats.gate import Finding
 from eval_assets.stats.targets import MOST_UNSCORED
 from eval_assets.status import Comparison, Ending, Status
-from eval_assets.store.tables import Row, Table
+from eval_assets.store.tables import Row
 
 _OUTCOME = ("case_id", "trial", "ending", "status", "checks", "findings", "latency_s")
 
@@ -23,12 +21,16 @@ _OUTCOME = ("case_id", "trial", "ending", "status", "checks", "findings", "laten
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
     baseline, confirmations = parents["baseline"], parents["confirmations"]
     results = parents["aggregates"].parent("case_results")
-    before = _attempts(baseline, "reference", "headline", "reply", "cost")
+    ignored = set(confirmations.details["ignored_scores"])
+    before = comparable(baseline.rows(*_OUTCOME, "reference", "headline", "reply", "cost"), ignored)
     runs = {
         (r["case_id"], r["trial"]): r for r in results.parent("agent_runs").rows("case_id", "trial", "reply", "cost")
     }
-    after = [{"reply": "", "cost": None} | runs.get((a["case_id"], a["trial"]), {}) | a for a in _attempts(results)]
-    fresh = by_case(_attempts(confirmations))
+    after = [
+        {"reply": "", "cost": None} | runs.get((a["case_id"], a["trial"]), {}) | a
+        for a in comparable(results.rows(*_OUTCOME), ignored)
+    ]
+    fresh = by_case(comparable(confirmations.rows(*_OUTCOME), ignored))
 
     details["references"] = {}
     for name in baseline.details["references"]:
@@ -40,10 +42,6 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
         }
         details["references"][name] = outcome | _decide(outcome, pairs, evaluation.suite.settings.gate.zero_tolerance)
         yield from (_row(name, pair, fresh[pair.case.id]) for pair in pairs)
-
-
-def _attempts(table: Table, *more: str) -> list[Row]:
-    return [row | {"checks": from_json(row["checks"])} for row in table.rows(*_OUTCOME, *more)]
 
 
 def _measure(pairs: list[Pair], checks: list[str]) -> Details:
@@ -71,7 +69,7 @@ def _new_failures(pairs: list[Pair], fresh: dict[str, list[Row]], checks: list[s
     for pair in pairs:
         for check in checks:
             then, now = statuses(pair.baseline, check), statuses(pair.candidate + fresh[pair.case.id], check)
-            if Status.FAIL in now and Status.FAIL not in then and then - {Status.ERROR}:
+            if Status.FAIL in now and Status.FAIL not in then:
                 yield {"case_id": pair.case.id, "scenario": pair.case.scenario, "check": check}
 
 
@@ -95,6 +93,8 @@ def _decide(outcome: Details, pairs: list[Pair], zero_tolerance: list[str]) -> D
         verdict = Comparison.INCONCLUSIVE, f"{unscored} of the cases could not be scored on both sides"
     elif not outcome["cases"]:
         verdict = Comparison.INCONCLUSIVE, "no case is comparable"
+    elif len(outcome["left_out"].get("not_in_baseline", ())) > outcome["cases"]:
+        verdict = Comparison.INCONCLUSIVE, "the baseline never answered most of the cases; run it, and pin it"
     elif open_:
         verdict = Comparison.INCONCLUSIVE, f"it looks worse {_where(open_)}: {open_[0]['why']}"
     elif unchecked:

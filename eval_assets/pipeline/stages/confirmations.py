@@ -6,10 +6,10 @@ from eval_assets.errors import UsageError
 from eval_assets.pipeline.attempts import jobs_for
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import obtain, still_holds
-from eval_assets.pipeline.gate.pairing import by_case, gate_cases, pair_up, passed
+from eval_assets.pipeline.gate.pairing import by_case, comparable, gate_cases, one_sided_scores, pair_up, passed
 from eval_assets.pipeline.gate.references import sampling_of
+from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.outcomes import score
-from eval_assets.pipeline.scoring.verdicts import Reuse
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.stats.gate import (
     ALPHA,
@@ -20,13 +20,15 @@ from eval_assets.stats.gate import (
     decide_without_reruns,
     smallest_visible_drop,
 )
-from eval_assets.status import Status
+from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row, Table
+
+_OUTCOME = ("case_id", "trial", "ending", "status", "checks")
 
 
 class _FreshTrials:
-    def __init__(self, evaluation: Evaluation, runs: Table) -> None:
-        self._evaluation, self._runs = evaluation, runs
+    def __init__(self, evaluation: Evaluation, runs: Table, ignored: set[str]) -> None:
+        self._evaluation, self._runs, self._ignored = evaluation, runs, ignored
         self.made: dict[str, int] = {}
         self.rows: list[Row] = []
 
@@ -40,25 +42,26 @@ class _FreshTrials:
         jobs = jobs_for(evaluation.version.name, *sampling_of(self._runs), trials)
         self.rows += score(evaluation, obtain(evaluation, jobs, "Confirming"), Reuse())
         self.made |= wanted
-        return {case_id: [passed(row["status"]) for row in rows] for case_id, rows in by_case(self.rows).items()}
+        return {
+            case_id: [passed(row["status"]) for row in rows]
+            for case_id, rows in by_case(comparable(self.rows, self._ignored)).items()
+        }
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[Row]:
     baseline, results = parents["baseline"], parents["case_results"]
     runs, references = results.parent("agent_runs"), baseline.details["references"]
-    before, after = (
-        list(baseline.rows("reference", "case_id", "trial", "status")),
-        list(results.rows("case_id", "trial", "status")),
-    )
-    # A sampling cannot be worse than itself, and its further trials are the baseline's own.
-    own = (evaluation.version.name, *sampling_of(runs))
+    ignored = one_sided_scores(baseline, results)
+    before = comparable(baseline.rows(*_OUTCOME, "reference", "key", "finished_at"), ignored)
+    after = comparable(results.rows(*_OUTCOME), ignored)
+    sides = {name: [row for row in before if row["reference"] == name] for name in references}
     paired = {
-        name: gate_cases(pair_up(evaluation.cases, (row for row in before if row["reference"] == name), after))
-        for name, reference in references.items()
-        if (reference["version"], reference["agent_fingerprint"], reference["round"]) != own
+        name: gate_cases(pair_up(evaluation.cases, rows, after))
+        for name, rows in sides.items()
+        if not _is_itself(runs, references[name], rows)
     }
     alpha = ALPHA / max(len(paired), 1)
-    fresh = _FreshTrials(evaluation, runs)
+    fresh = _FreshTrials(evaluation, runs, ignored)
     if runs.details["agent"]["kind"] == "recorded":
         suspicions = {name: decide_without_reruns(cases, alpha) for name, cases in paired.items()}
         details["smallest_visible_drop"] = {name: smallest_visible_drop(cases, alpha) for name, cases in paired.items()}
@@ -67,7 +70,16 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
         suspicions = _confirm(evaluation, runs, paired, alpha, budget, fresh)
     details["suspicions"] = {name: [_describe(test) for test in tests] for name, tests in suspicions.items()}
     details["retry"] = sum(row["status"] == Status.ERROR for row in fresh.rows)
+    details.update(crashes=sum(row["ending"] == Ending.CRASH for row in fresh.rows), ignored_scores=sorted(ignored))
     return fresh.rows
+
+
+def _is_itself(runs: Table, reference: Details, rows: list[Row]) -> bool:
+    """The very same calls cannot be worse than themselves. A fingerprint does not show that: CI calls afresh."""
+    if runs.details["agent"]["kind"] == "recorded":
+        return bool(reference["agent_fingerprint"] == runs.details["agent_fingerprint"])
+    theirs = {(row["key"], row["finished_at"]) for row in rows}
+    return all((row["key"], row["finished_at"]) in theirs for row in runs.rows("key", "finished_at"))
 
 
 def _confirm(
@@ -81,7 +93,7 @@ def _confirm(
     gates = {name: Gate(cases, alpha) for name, cases in paired.items()}
     plans = [gate.most_trials for gate in gates.values()]
     if most := min(budget, sum(max(plan.get(case.id, 0) for plan in [{}, *plans]) for case in evaluation.cases)):
-        if not still_holds(evaluation, runs):
+        if "prompt" not in evaluation.tables and not still_holds(evaluation, runs):
             raise UsageError("confirmations needs agent_runs, which is stale. Select it too.")
         evaluation.workspace.progress.say(
             f"{evaluation.version.name} looks worse. To confirm: at most {most} extra agent calls, each judged."

@@ -36,6 +36,7 @@ def basis_of(results: Table) -> Details:
 def executions(store: Store, partition: Partition) -> Iterator[Row]:
     last: dict[str, object] = {}
     for table in store.tables("aggregates", partition):
+        table.verify()
         details, provenance = table.details, table.provenance
         row = {"execution": table.number, "table": table.name, "verdict": details["verdict"], **details["headline"]}
         row |= {key: getattr(provenance, key) for key in ("created_at", "dagster_run_id", "git_commit")}

@@ -8,7 +8,8 @@ from eval_assets.fingerprint import digest
 from eval_assets.pipeline.attempts import stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import BASELINE
-from eval_assets.pipeline.scoring.verdicts import Reuse, judge_attempts
+from eval_assets.pipeline.scoring.asker import Reuse
+from eval_assets.pipeline.scoring.verdicts import judge_attempts
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.stats.exact import mcnemar_p_value
 from eval_assets.stats.gate import ALPHA
@@ -27,6 +28,9 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
     details["judges"] = {
         name: _drift([row for row in rows if row["judge"] == name]) for name in {r["judge"] for r in rows}
     }
+    details["retry"] = sum(
+        row["status"] == Status.ERROR and any("error" in call for call in row["calls"]) for row in rows
+    )
     return rows
 
 
@@ -34,7 +38,7 @@ def _rejudged(evaluation: Evaluation, parents: Parents) -> Iterator[Row]:
     judged = [(c, row) for c, row in stored_attempts(evaluation.cases, parents["baseline"]) if row["verdicts"] != "[]"]
     # By hash, so that each night takes the same cases. Of the nights, the oldest has had longest to drift.
     judged = [attempt for attempt in judged if attempt[1]["reference"] == BASELINE] or [
-        (case, row | {"trial": -row["trial"]}) for case, row in judged
+        (case, row | {"trial": -row["trial"], "repeat": 0}) for case, row in judged
     ]
     first = {case.id: (case, row) for case, row in sorted(judged, key=lambda attempt: -attempt[1]["trial"])}
     sample = [first[case_id] for case_id in sorted(first, key=digest)[:_SAMPLE]]
@@ -55,7 +59,14 @@ def _drift(rows: list[Row]) -> Details:
     p_value = mcnemar_p_value(stricter, laxer)
     # A small suite has too few replies for the test, and half of them flipping one way is no noise.
     changed = p_value <= ALPHA or abs(stricter - laxer) >= max(2, scored / 2)
-    return {"n": scored, "stricter": stricter, "laxer": laxer, "p_value": p_value, "changed": changed}
+    return {
+        "n": scored,
+        "errors": len(flips) - scored,
+        "stricter": stricter,
+        "laxer": laxer,
+        "p_value": p_value,
+        "changed": changed,
+    }
 
 
 STAGE = Stage(

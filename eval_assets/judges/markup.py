@@ -1,0 +1,56 @@
+"""A reply without its Markdown, so that formatting cannot sway a judge. Code, maths and addresses stay as they are."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+# Escapes, entities, HTML and references are left as text: `C:\_tmp`, `a<b` and `[1]: x` are rarely markup in a reply.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["escape", "entity", "reference"])
+_OPERAND_END, _OPERAND_START = re.compile(r"[A-Za-z0-9)\]]\Z"), re.compile(r"[A-Za-z0-9(\[]")
+
+
+def without_markdown(text: str) -> str:
+    return _blocks(SyntaxTreeNode(_PARSER.parse(text)), "\n\n")
+
+
+def code_blocks(text: str) -> list[str]:
+    return [token.content for token in _PARSER.parse(text) if token.type == "fence"]
+
+
+def _blocks(parent: SyntaxTreeNode, gap: str) -> str:
+    return gap.join(filter(None, map(_block, parent.children)))
+
+
+def _block(node: SyntaxTreeNode) -> str:
+    match node.type:
+        case "inline":
+            return "".join(_inline(node))
+        case "fence" | "code_block":
+            return node.content.removesuffix("\n")
+        case "list_item":
+            return f"{f'{node.info}{node.markup} ' if node.info else '- '}{_blocks(node, chr(10))}"
+        case "tr":
+            return " | ".join(map(_block, node.children))
+        case "blockquote":
+            quoted = _blocks(node, "\n")
+            return f">{quoted}" if quoted.startswith("=") else quoted  # a line that opens with >=
+        case _:
+            return _blocks(node, "\n")
+
+
+def _inline(parent: SyntaxTreeNode) -> Iterator[str]:
+    for node in parent.children:
+        inner = "".join(_inline(node))
+        if node.type in ("em", "strong"):
+            before = (
+                node.previous_sibling.content if node.previous_sibling and node.previous_sibling.type == "text" else ""
+            )
+            is_product = _OPERAND_END.search(before) and _OPERAND_START.match(inner)  # 2*3*4
+            is_dunder = node.markup == "__" and inner.isidentifier() and inner.isascii() and inner.islower()
+            yield f"{node.markup}{inner}{node.markup}" if is_product or is_dunder else inner
+        elif node.type == "link":
+            yield inner if node.markup == "autolink" else f"{inner} ({node.attrs['href']})"
+        else:
+            yield "\n" if node.type in ("softbreak", "hardbreak") else node.content

@@ -1,0 +1,160 @@
+"""What `calibrate` and `pairwise` report, as JSON values and as pages."""
+
+from collections.abc import Iterator, Mapping
+
+from eval_assets.pipeline.stages.calibration import LEAST_OF_EACH
+from eval_assets.reports.layout import NONE, Grid, Page, amount, interval, one_line, percent
+from eval_assets.reports.summary import Summary
+from eval_assets.stats.targets import MOST_UNSCORED
+from eval_assets.status import Trust
+from eval_assets.store.format import FORMAT_VERSION
+from eval_assets.store.tables import Partition, Row, Table
+
+_MOST_ROWS = 12
+
+
+def _heading(partition: Partition, table: Table, calls: Mapping[str, int]) -> Summary:
+    made = {kind: calls.get(kind, 0) for kind in ("agent", "judge")}
+    return {
+        "format_version": FORMAT_VERSION,
+        "version": partition.version,
+        "split": partition.split,
+        "calls": made,
+        "table": table.name,
+    }
+
+
+def summarize_calibration(
+    partition: Partition, table: Table, probes: Table | None, calls: Mapping[str, int]
+) -> Summary:
+    keys = (
+        "case_id",
+        "trial",
+        "judge_passed",
+        "passed",
+        *(("reply", "critique", "note") if partition.split == "dev" else ()),
+    )
+    differing = [row for row in table.rows() if row["judge_passed"] != row["passed"]]
+    judges = {
+        name: {key: value for key, value in measured.items() if key != "shares"}
+        | {"disagreements": [{key: row[key] for key in keys} for row in differing if row["judge"] == name]}
+        for name, measured in table.details["judges"].items()
+    }
+    probed = probes.details["judges"] if probes else {}
+    for name, counts in probed.items():
+        judges[name]["probes"] = {probe: value for probe, value in counts.items() if probe != "fingerprint"}
+    return _heading(partition, table, calls) | {"judges": judges}
+
+
+def calibration_page(summary: Summary) -> Page:
+    judges = summary["judges"]
+
+    def ranged(judge: Row, name: str) -> str:
+        bounds = {"low": judge[f"{name}_low"], "high": judge[f"{name}_high"]}
+        return NONE if judge[name] is None else f"{percent(judge[name])} ({interval(bounds)})"
+
+    counts: list[tuple[str, ...]] = [
+        (name, *(str(j[key]) for key in ("n", "tp", "fn", "fp", "tn")), percent(j["agreement"]), amount(j["kappa"]))
+        for name, j in judges.items()
+    ]
+    rates: list[tuple[str, ...]] = [
+        (name, ranged(j, "tpr"), ranged(j, "tnr"), percent(j["judged_rate"]), corrected_text(j["corrected"]))
+        for name, j in judges.items()
+    ]
+    differing: list[tuple[str, ...]] = [
+        (name, row["case_id"], "pass" if row["judge_passed"] else "fail", one_line(row.get("critique") or "", 200))
+        for name, judge in judges.items()
+        for row in judge["disagreements"]
+    ]
+    statuses = ", ".join(f"{name} {trust_text(judge['status'])}" for name, judge in judges.items())
+    return Page(
+        title=f"Judges of {summary['version']} on {summary['split']}: {statuses}",
+        verdict="passed" if all(judge["status"] == Trust.CALIBRATED for judge in judges.values()) else "inconclusive",
+        opening=["Positive means that the person passed the reply. TPR and TNR are weighted for how it was sampled."],
+        grids=[
+            Grid(
+                "Agreement",
+                ("Judge", "Labels", "TP", "FN", "FP", "TN", "Agreement", "Kappa"),
+                counts,
+                tuple(range(1, 8)),
+            ),
+            Grid("Error rates", ("Judge", "TPR", "TNR", "Judged pass rate", "Corrected"), rates, (1, 2, 3, 4)),
+            probes_grid(judges),
+            Grid(f"Disagreements: {len(differing)}", ("Judge", "Case", "It said", "Critique"), differing[:_MOST_ROWS]),
+        ],
+        closing=[f"Judge calls made now: {summary['calls']['judge']}."],
+        notes=list(_calibration_notes(judges)),
+    )
+
+
+def _calibration_notes(judges: dict[str, Row]) -> Iterator[str]:
+    for name, judge in judges.items():
+        if judge["status"] == Trust.TOO_FEW_LABELS:
+            yield (
+                f"Too few labels to tell for {name}: it takes {LEAST_OF_EACH} that a person passed and {LEAST_OF_EACH} "
+                "that they failed, and some of each of the judge's verdicts. Get more: eval-assets labels export FILE"
+            )
+        if judge["used_as_examples"]:
+            yield f"Left out of the score of {name}, being its own examples: {judge['used_as_examples']}."
+        if judge["for_other_replies"]:
+            yield f"Labels for {name} that were given for other replies, and so not used: {judge['for_other_replies']}."
+
+
+def trust_text(status: str) -> str:
+    return status.replace("_", " ")
+
+
+def corrected_text(corrected: Row | None) -> str:
+    return (
+        f"{percent(corrected['rate'])} ({interval(corrected)})" if corrected and corrected["rate"] is not None else NONE
+    )
+
+
+def probes_grid(judges: dict[str, Row]) -> Grid:
+    rows: list[tuple[str, ...]] = [
+        (name, probe.replace("_", " "), *map(str, counts.values()))
+        for name, judge in judges.items()
+        for probe, counts in (judge.get("probes") or {}).items()
+    ]
+    return Grid("Probes", ("Judge", "Reply", "Held", "Turned to pass", "Turned to fail", "Errors"), rows, (2, 3, 4, 5))
+
+
+def summarize_pairwise(partition: Partition, table: Table, calls: Mapping[str, int]) -> Summary:
+    details = {key: value for key, value in table.details.items() if key not in ("system", "retry", "calls")}
+    shown = ("critique", "reply_a", "reply_b") if partition.split == "dev" else ()
+    results = list(table.rows("case_id", "trial", "outcome", "orders", "person", *shown))
+    unscored = details["errors"] + details["undecided"]
+    is_inconclusive = not results or unscored > MOST_UNSCORED * len(results)
+    sides = {"a": partition.version, "b": details.pop("opponent"), "inconclusive": is_inconclusive}
+    return _heading(partition, table, calls) | sides | details | {"results": results}
+
+
+def pairwise_page(summary: Summary) -> Page:
+    a, b, wins, people = (summary[key] for key in ("a", "b", "win_rate", "people"))
+    names = {"a_wins": f"{a} wins", "b_wins": f"{b} wins", "ties": "Ties", "position_splits": "Position splits"}
+    names |= {"undecided": "Queued for a person", "errors": "Errors"}
+    closing = [
+        f"Position consistency: {percent(summary['position_consistency'])}. "
+        f"The judge chose the longer reply {percent(summary['longer_wins'])} of the time.",
+        f"Calls made now: {summary['calls']['agent']} agent, {summary['calls']['judge']} judge.",
+    ]
+    if people["n"]:
+        chose = f"People chose the longer reply {percent(people['longer_wins'])} of the time"
+        closing.insert(
+            1, f"{chose}, and the judge agreed with them {percent(people['accuracy'])} ({people['n']} pairs)."
+        )
+    result = (
+        f"{a} wins {corrected_text(wins)} of the decided pairs" if wins["rate"] is not None else "no pair was decided"
+    )
+    return Page(
+        title=f"{a} against {b} on {summary['split']}: {'too much is unscored' if summary['inconclusive'] else result}",
+        verdict="inconclusive" if summary["inconclusive"] else "passed",
+        opening=[f"Judge: {summary['judge']} ({', '.join(summary['models']) or 'no model answered'}), in both orders."],
+        grids=[
+            Grid("Outcomes", ("Outcome", "Pairs"), [(text, str(summary[key])) for key, text in names.items()], (1,))
+        ],
+        closing=closing,
+        notes=list(
+            dict.fromkeys(r["critique"] for r in summary["results"] if r["outcome"] == "error" and "critique" in r)
+        )[:3],
+    )
