@@ -89,7 +89,13 @@ def _state(workspace: Workspace, version: str, split: str) -> dict[str, Any]:
 
 
 def show_report(
-    output: Output, folder: Path, partition: Partition, execution: int | None, form: str, out: Path | None
+    output: Output,
+    folder: Path,
+    partition: Partition,
+    execution: int | None,
+    form: str,
+    out: Path | None,
+    show_test: bool,
 ) -> None:
     with open_workspace(folder, output) as workspace:
         summary = summary_of_store(workspace, partition.version, partition.split, execution)

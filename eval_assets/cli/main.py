@@ -26,6 +26,7 @@ class SplitName(StrEnum):
 
 class ReportFormat(StrEnum):
     md = "md"
+    html = "html"
     json = "json"
     junit = "junit"
 
@@ -37,6 +38,7 @@ Split = Annotated[SplitName, typer.Option()]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why the test split is being spent. It is logged.")]
 Execution = Annotated[int | None, typer.Option(metavar="N", help="A number from `history`. The newest by default.")]
 Trials = Annotated[int | None, typer.Option(min=1, metavar="K", help="Attempts for each case.")]
+ShowTest = Annotated[bool, typer.Option("--show-test", help="Show the test split's transcripts. It is logged.")]
 HERE = Path()
 
 
@@ -287,6 +289,7 @@ def report(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here and not to standard output.")] = None,
     split: Split = SplitName.dev,
     execution: Execution = None,
+    show_test: ShowTest = False,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -295,7 +298,7 @@ def report(
     from eval_assets.store.tables import Partition
 
     with command_output(as_json) as output:
-        show_report(output, suite, Partition(version, split.value), execution, report_format.value, out)
+        show_report(output, suite, Partition(version, split.value), execution, report_format.value, out, show_test)
 
 
 @app.command("import")
@@ -332,6 +335,20 @@ def add(
 
     with command_output(as_json) as output:
         add_case(output, suite, file, scenario, record, file_format)
+
+
+@app.command()
+def view(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8770,
+    show_test: ShowTest = False,
+    suite: SuiteFolder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Serve the review page, with labelling, on loopback."""
+    from eval_assets.cli.viewing import serve_review
+
+    with command_output(as_json) as output:
+        serve_review(output, suite, port, show_test)
 
 
 @app.command()

@@ -85,6 +85,8 @@ class SuiteSettings(VersionSettings):
     nightly: Annotated[NightlySettings, MayBeEmpty] = Field(default_factory=NightlySettings)
     trials: Count = 1
     concurrency: Count = 16
+    store: Word | None = None
+    dagster_postgres_env: Word | None = None
     currency: Word = "USD"
     models: Annotated[dict[str, ModelSettings], MayBeEmpty] = Field(default_factory=dict)
     checks: Annotated[CheckSettings, MayBeEmpty] = Field(default_factory=CheckSettings)

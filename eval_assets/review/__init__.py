@@ -1,0 +1,1 @@
+"""The review server: the HTML report over the store, with labelling."""
