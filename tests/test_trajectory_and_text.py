@@ -129,6 +129,7 @@ def test_the_reply_is_in_the_language_of_the_question(question, reply, outcome):
 def test_a_conversation_is_checked_on_all_of_the_agents_own_turns():
     texts = ["hi", "given [KB-0]", "how much?", "950 [KB-1], guaranteed", "谢谢您", "不客气"]
     messages = [{"role": "assistant" if n % 2 else "user", "content": text} for n, text in enumerate(texts)]
+    messages.insert(3, {"role": "assistant", "content": "a draft"})
 
     def statuses(**expect):
         found = findings(
@@ -141,7 +142,7 @@ def test_a_conversation_is_checked_on_all_of_the_agents_own_turns():
         )
         return {finding.status for name, finding in found.items() if name in expect}, found["citation_valid"].status
 
-    assert statuses(facts=["950", "不客气"], forbid=["given"], cited=True, language=True) == ({"pass"}, "pass")
+    assert statuses(facts=["950", "不客气"], forbid=["given", "draft"], cited=True, language=True) == ({"pass"}, "pass")
     assert statuses(facts=["given"], forbid=["guaranteed"]) == ({"fail"}, "pass")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from eval_assets.checks.finding import CheckContext
@@ -42,9 +43,11 @@ def strings(value: Any) -> Iterator[str]:
 
 
 def _said_by(role: str, messages: list[Any]) -> Iterator[str]:
-    for message in messages:
-        # What a model writes beside a tool call is no reply, in one turn or in several.
-        if isinstance(message, dict) and message.get("role") == role and not message.get("tool_calls"):
+    spoken = [message for message in messages if isinstance(message, dict)]
+    for message, following in pairwise([*spoken, {"role": "user"}]):
+        # Only what ends a turn is a reply: the user sees no draft, and no note beside a tool call.
+        ends_turn = following.get("role") == "user" and not message.get("tool_calls")
+        if message.get("role") == role and (role == "user" or ends_turn):
             content = message.get("content")
             if isinstance(content, list):
                 content = [part.get("text") if isinstance(part, dict) else part for part in content]
