@@ -113,7 +113,9 @@ def _converted(item: Message) -> Iterator[Message]:
 
 def _responses_call(item: Message) -> Iterator[Message]:
     call_id = item.get("call_id") or item.get("id")
-    arguments = next((item[key] for key in ("arguments", "input", "action", "queries", "code") if item.get(key)), {})
+    arguments: Any = next(
+        (item[key] for key in ("arguments", "input", "action", "queries", "code") if item.get(key)), {}
+    )
     call = _call(call_id, item.get("name") or item["type"].removesuffix("_call"), arguments)
     yield {"role": "assistant", "content": None, "tool_calls": [call]}
     if not item.get("call_id") and item["type"] != "function_call":  # the provider ran it, so no output item follows
@@ -152,7 +154,7 @@ def _listed_calls(item: Message) -> list[Message]:
     calls = []
     for call in map(_as_item, [*(item.get("tool_calls") or []), *(item.get("invalid_tool_calls") or [])]):
         function = call.get("function") or call.get("custom") or call
-        arguments = next((function[key] for key in ("arguments", "args", "input") if key in function), {})
+        arguments: Any = next((function[key] for key in ("arguments", "args", "input") if key in function), {})
         calls.append(_call(call.get("id"), function["name"], arguments))
     if legacy := item.get("function_call"):  # it has no id: its result names the function
         calls.append(_call(legacy["name"], legacy["name"], legacy.get("arguments")))

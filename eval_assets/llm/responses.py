@@ -14,7 +14,7 @@ _FINISH_REASONS = {"completed": "stop", "incomplete": "length"}
 
 def as_responses_request(request: dict[str, Any]) -> dict[str, Any]:
     """Keys that Chat Completions does not have, such as `reasoning`, pass through."""
-    body = {"store": False} | request
+    body: dict[str, Any] = {"store": False, **request}
     body["input"] = [item for message in body.pop("messages") for item in _items(message)]
     if "max_tokens" in body:
         body.setdefault("max_output_tokens", body.pop("max_tokens"))

@@ -1,5 +1,6 @@
 """The agent under test as the planner sees it: all that decides its answers, found without running it."""
 
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,15 +12,15 @@ from eval_assets.llm.redaction import redactor
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.suite.agent_settings import (
     ChatAgentSettings,
+    CommandAgentSettings,
     HttpAgentSettings,
-    OutsideAgentSettings,
     RecordedAgentSettings,
 )
 from eval_assets.suite.folder import Version
 from eval_assets.usercode.revision import UserCode
 
 _NO_PART_OF_AN_ANSWER = {"concurrency", "timeout_s"}
-_FINGERPRINTED_APART = {"watch", "ignore", "env", "revision", "headers"}
+_FINGERPRINTED_APART = {"watch", "ignore", "env", "revision", "headers", "url", "argv"}
 _CODE, _REVISION = "the agent's code", "the agent's revision"
 
 
@@ -52,7 +53,7 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
         if not (path := suite.folder / agent.path).is_file():
             raise UsageError(f"{place}: `{agent.path}` does not exist. Paths start at the suite folder.")
         inputs["the recording"] = file_digest(path)
-    elif isinstance(agent, OutsideAgentSettings):
+    elif isinstance(agent, HttpAgentSettings | CommandAgentSettings):
         settings = {key: value for key, value in settings.items() if value} | _address(agent)
         if agent.revision:
             inputs[_REVISION] = digest(agent.revision)
@@ -66,9 +67,9 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
     return Subject(settings, inputs | {"the agent's settings": digest(settings)}, code)
 
 
-def _address(agent: OutsideAgentSettings) -> dict[str, Any]:
+def _address(agent: HttpAgentSettings | CommandAgentSettings) -> dict[str, Any]:
     """Fit to be stored. A header or a query may choose a variant of the service, but a new key is no change."""
-    if not isinstance(agent, HttpAgentSettings):
-        return {"argv": list(map(redactor([]), agent.model_dump()["argv"]))}
+    if isinstance(agent, CommandAgentSettings):
+        return {"target": redactor([])(shlex.join(agent.argv))}
     others = sorted(agent.sent(secret=False))
-    return {"url": agent.url.partition("?")[0], **({"headers_and_query": digest(others)} if others else {})}
+    return {"target": agent.url.partition("?")[0], **({"headers_and_query": digest(others)} if others else {})}
