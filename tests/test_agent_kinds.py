@@ -9,9 +9,10 @@ from harness import completion, free_port, tool_request, wait_until
 from in_process import Silent, attempts, evaluated
 
 from eval_assets.errors import UsageError
+from eval_assets.pipeline.due import due_on_dev
 from eval_assets.pipeline.validate import validate_suite
 from eval_assets.pipeline.workspace import open_workspace
-from eval_assets.reports.current import summary_of_comparison
+from eval_assets.reports.current import summary_of_comparison, summary_of_store
 
 DESK = """
 import json, sys
@@ -215,6 +216,15 @@ def test_without_a_revision_only_an_unfinished_run_is_reused(service):
     assert [evaluated(service).calls["agent"] for _ in range(2)] == [0, 12]
     evaluated(service, until="agent_runs")
     assert [evaluated(service, fresh=fresh).calls["agent"] for fresh in (True, False)] == [12, 12]
+
+
+def test_looking_at_a_run_without_a_revision_finds_nothing_due(service):
+    evaluated(service, compare=True)
+    with open_workspace(service.path, Silent()) as workspace:
+        assert not list(due_on_dev(workspace))
+        assert not summary_of_store(workspace, "v1", "dev")["stale"]
+        service.write("prompts/v1.md", "Be brief.")
+        assert "agent_runs" in next(due_on_dev(workspace)).assets
 
 
 def test_a_revision_is_reused_until_it_or_a_header_changes_but_not_a_key(service, server):

@@ -36,6 +36,7 @@ def repetition(workspace: Workspace, request: Request, *, with_comparison: bool 
             request, compare=True, baseline=last.details["baseline_asked"], nights=last.details["nights_asked"]
         )
     evaluation = Evaluation(workspace, request)
+    evaluation.only_looks = True
     evaluation.check()
     return evaluation
 

@@ -27,7 +27,9 @@ def basis_of(results: Table) -> Details:
         "changes": {
             "prompt": agent["the prompt"],
             "agent settings": agent["the agent's settings"],
-            "agent code": agent.get("the agent's code") or agent.get("the recording", ""),
+            "agent code": agent.get("the agent's code")
+            or agent.get("the agent's revision")
+            or agent.get("the recording", ""),
             "fresh calls": runs.details["round"],
         },
     }
