@@ -1,63 +1,79 @@
-"""Wall time and peak memory of each command, on generated suites with a Python agent that answers at once.
+"""Wall time and peak memory of each command, of a materialization as the UI makes it, and of a sensor tick.
 
-python benchmarks/commands.py 100 10000 100000
+python benchmarks/commands.py [small] [medium] [large] [long] [store]
 """
 
-import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-COMMAND = Path(sys.executable).with_name("eval-assets")
-SUITE = """\
-cases: [cases.jsonl]
-split: {test_percent: 0}
-agent: {kind: python, target: "agent:answer", concurrency: 16}
+from workload import COMMAND, scripted_judge, timed, write_suite
+
+SIZES = {"small": (100, 4_000), "medium": (10_000, 4_000), "large": (100_000, 4_000), "long": (1_000, 200_000)}
+IN_DAGSTER = """\
+import pathlib, dagster as dg
+from eval_assets.definitions import defs
+from eval_assets.defs.instance import open_instance
+from eval_assets.defs.partitions import partition_key
+from eval_assets.store.home import Home
+with open_instance(Home(pathlib.Path.cwd())) as instance:
+    {}
 """
-AGENT = """\
-async def answer(input, context):
-    policy = "Refunds reach the original payment method within 5 business days. " * 15
-    return {"reply": f"{input} Your refund of 950.00 is on its way. [KB-1]", "category": "refund",
-            "evidence": [{"id": "KB-1", "text": policy}], "tool_calls": [{"name": "lookup", "result": {"paid": 950}}]}
-"""
-EXPECT = {"category": "refund", "kb_docs": ["KB-1"], "must_call": ["lookup"], "facts": ["950"], "forbid": ["sorry"]}
-STEPS = {
-    "run": ["run", "v1"],
-    "run, nothing changed": ["run", "v1"],
-    "validate": ["validate"],
-    "status": ["status"],
-    "report": ["report", "v1"],
-}
+MATERIALIZE = (
+    "defs.resolve_job_def('evaluate').execute_in_process(instance=instance, partition_key=partition_key('v1', 'dev'))"
+)
+TICK = "defs.resolve_sensor_def('materialize_stale')(dg.build_sensor_context(instance=instance, sensor_name='s'))"
+COMMANDS = [
+    "run v1",
+    "run v1",
+    "--help",
+    "validate",
+    "status",
+    "report v1",
+    "report v1 --format html",
+    "history",
+    "explain v1",
+    "audit",
+    "labels export sample.csv --version v1",
+    "calibrate v1",
+    "compare v1 --baseline v1",
+    "prune --keep 1 --dry-run",
+]
 
 
-def write_suite(folder: Path, cases: int) -> None:
-    (folder / "prompts").mkdir()
-    (folder / "prompts/v1.md").write_text("Help the customer.")
-    (folder / "suite.yaml").write_text(SUITE)
-    (folder / "agent.py").write_text(AGENT)
-    rows = ({"id": f"c{n}", "scenario": f"s{n // 3}", "input": f"Order {n}?", "expect": EXPECT} for n in range(cases))
-    (folder / "cases.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+def fill_store(folder: Path, versions: int, executions: int) -> None:
+    """Through the pipeline alone: a thousand Dagster runs would take most of an hour."""
+    from eval_assets.cli.output import Output
+    from eval_assets.pipeline.evaluation import Evaluation
+    from eval_assets.pipeline.materialize import materialize
+    from eval_assets.pipeline.planner import stages_of
+    from eval_assets.pipeline.request import Request
+    from eval_assets.pipeline.workspace import open_workspace
 
-
-def measure(arguments: list[str], folder: Path) -> str:
-    started = time.perf_counter()
-    process = subprocess.Popen([COMMAND, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(arguments)} failed")
-    return f"{time.perf_counter() - started:.2f} s, {usage.ru_maxrss // 1024} MiB"
+    for number in range(executions):
+        version = f"v{number % versions + 1}"
+        (folder / f"prompts/{version}.md").write_text(f"Edit {number}.")
+        with open_workspace(folder, Output(False, sys.stdout)) as workspace:
+            evaluation = Evaluation(workspace, Request(version))
+            for stage in stages_of(evaluation):
+                materialize(evaluation, stage)
 
 
 def main() -> None:
-    for cases in map(int, sys.argv[1:]):
-        with tempfile.TemporaryDirectory() as name:
-            write_suite(Path(name), cases)
-            for step, arguments in STEPS.items():
-                print(f"{cases:>7} cases  {step:<22} {measure(arguments, Path(name))}", flush=True)
+    for size in sys.argv[1:] or [*SIZES, "store"]:
+        with tempfile.TemporaryDirectory() as name, scripted_judge() as url:
+            write_suite(folder := Path(name), *SIZES.get(size, SIZES["small"]), url, gate={"baseline_trials": 1})
+            if size == "store":
+                timed([sys.executable, __file__, "--fill"], folder)
+                (folder / "prompts/v1.md").write_text("One more edit.")
+            steps = [(command, [COMMAND, *command.split()]) for command in COMMANDS]
+            steps += [(label, [sys.executable, "-c", IN_DAGSTER.format(code)]) for label, code in DAGSTER_STEPS]
+            for label, argv in steps:
+                seconds, memory = timed(argv, folder)
+                print(f"{size:<7}{label:<40}{seconds:7.2f} s{memory:6} MiB", flush=True)
 
+
+DAGSTER_STEPS = [("materialize in Dagster, unchanged", MATERIALIZE), ("sensor tick, with Dagster's start-up", TICK)]
 
 if __name__ == "__main__":
-    main()
+    fill_store(Path.cwd(), versions=200, executions=1_000) if sys.argv[1:] == ["--fill"] else main()

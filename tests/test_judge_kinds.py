@@ -116,7 +116,9 @@ def test_a_cascade_keeps_clear_cases_cheap(suite, server):
     replying(suite, *map(json.dumps, triples), "[]")
     declare(suite, server, "cheap", "strong", answer_quality={"kind": "cascade", "cheap": "cheap", "strong": "strong"})
     server.script["cheap"] = scoring
-    server.script["strong"] = lambda _: json.dumps({"critique": "", "scores": dict.fromkeys(QUALITY, 5)})
+    server.script["strong"] = lambda _: json.dumps(
+        {"critique": "", "unsupported_claims": [], "scores": dict.fromkeys(QUALITY, 5)}
+    )
     report = suite.run()
     escalated = {reply_in(request) for request in server.to("strong")}
     assert len(escalated - {"[]"}) <= 125 / 3
@@ -129,18 +131,16 @@ def test_a_cascade_keeps_clear_cases_cheap(suite, server):
 
 
 def test_a_panel_needs_a_majority_or_a_person(suite, server):
-    replying(suite, "110", "001", "11?", "10?", "")
-    declare(suite, server, *"012", resolved={"kind": "panel", "models": list("012")})
-    server.script = {
-        n: lambda r, n=n: {"1": verdict(), "0": verdict(False)}.get(reply_in(r)[int(n) : int(n) + 1], "?")
-        for n in "012"
-    }
+    replying(suite, "1110", "0001", "111?", "1100", "11??")
+    declare(suite, server, *"0123", resolved={"kind": "panel", "models": list("0123")})
+    answers = {"1": verdict(), "0": verdict(False), "?": "no idea"}
+    server.script = {n: lambda request, n=n: answers[reply_in(request)[int(n)]] for n in "0123"}
     report = suite.run(code=3)
     assert statuses(report) == ["pass", "fail", "pass", "error", "error"]
-    assert [entry["case_id"] for entry in report["judges"]["resolved"]["queue"]] == ["3", "4"]
+    assert [entry["case_id"] for entry in report["judges"]["resolved"]["queue"]] == ["3"]
     suite.write("../labels.csv", "id,resolved\n3,no\n4,yes\n")
     suite.json("labels", "import", "labels.csv", "--version", "v1")
-    assert statuses(suite.run())[3:] == ["fail", "pass"]
+    assert statuses(suite.run(code=3))[3:] == ["fail", "error"]
 
 
 def test_each_kind_of_case_goes_its_own_way(suite, server):
@@ -181,6 +181,12 @@ def test_each_kind_of_case_goes_its_own_way(suite, server):
         ("2\\sqrt{2}", "So \\boxed{\\sqrt{8}}", "pass"),
         ("1,000", "3 + 997 = 1000", "pass"),
         ("3", "No idea.", "fail"),
+        ("7", "It is 7", "pass"),
+        ("12", "OK, 12", "pass"),
+        ("14|15", "15", "pass"),
+        ("-5", "It fell to −5 degrees", "pass"),
+        ("5", "答案是负5", "fail"),
+        ("Paris", "Paris", "error"),
     ],
 )
 def test_maths_is_compared_as_maths(answer, reply, status):
@@ -199,6 +205,11 @@ def test_maths_is_compared_as_maths(answer, reply, status):
         "__init__",
         "a<b>c &amp; C:\\_tmp",
         "1. a\n2. b",
+        "(1+2)*-3*4 and 5%*2*3",
+        "单价*数量*折扣",
+        "138****1234 or 139****5678",
+        "> 5 days",
+        "def f(*args, **kwargs): a*b*c",
     ],
 )
 def test_what_only_looks_like_markdown_is_left_alone(text):

@@ -13,7 +13,8 @@ from eval_assets.agents.context import AgentContext
 from eval_assets.agents.conversation import Conversation
 from eval_assets.agents.result import AgentResult
 from eval_assets.errors import UsageError
-from eval_assets.llm.completion import EndpointError
+from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError
+from eval_assets.llm.pacing import TIME_LIMIT
 from eval_assets.status import Ending
 from eval_assets.suite.case import as_messages
 from eval_assets.suite.validation import validated
@@ -141,12 +142,13 @@ def _checked(turn: _Turn, reported: dict[str, Any]) -> tuple[_Turn, AgentResult]
     except UsageError as invalid:
         if turn.ending is Ending.COMPLETED:
             turn = replace(turn, ending=Ending.CRASH, error=" ".join(invalid.problems))
-        return turn, AgentResult(reply="", metadata={"returned": ascii(turn.returned)})
+        return turn, AgentResult(reply="", metadata={"returned": ascii(turn.returned)[:100_000]})
 
 
 async def _guarded(step: Awaitable[Any], lane: Lane, timeout_s: float) -> tuple[Any, BaseException | None]:
     try:
         async with asyncio.timeout(timeout_s) as limit:
+            TIME_LIMIT.set(limit)
             return await step, None
     except asyncio.CancelledError as error:
         task = asyncio.current_task()
@@ -156,6 +158,7 @@ async def _guarded(step: Awaitable[Any], lane: Lane, timeout_s: float) -> tuple[
     except (Exception, SystemExit) as error:
         return None, _too_slow(timeout_s) if limit.expired() else error
     finally:
+        TIME_LIMIT.set(None)
         await lane.settle()
 
 
@@ -192,7 +195,9 @@ def _as_result(returned: object, reported: dict[str, Any]) -> AgentResult:
         fields = {name: value for name, value in fields if value or name in fields.model_fields_set}
     result = validated(AgentResult, fields | reported, lambda _: "the agent's result")
     try:
-        result.model_dump_json()
+        size = len(result.model_dump_json())
     except PydanticSerializationError as error:
         raise UsageError(f"the agent's result cannot be stored ({error}).") from None
+    if size > MOST_REPLY_BYTES:
+        raise UsageError(f"the agent's result is over the limit of {MOST_REPLY_BYTES // 2**20} MiB. Return less.")
     return result

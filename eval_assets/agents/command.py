@@ -16,7 +16,7 @@ from eval_assets.agents.attempt import AgentFault, Session
 from eval_assets.agents.result import AgentResult
 from eval_assets.agents.wire import Wire
 from eval_assets.errors import UsageError
-from eval_assets.llm.completion import EndpointError
+from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError
 from eval_assets.suite.agent_settings import CommandAgentSettings
 
 _STDERR_KEPT, _STDERR_SHOWN = 20_000, 500
@@ -47,11 +47,15 @@ class CommandAgent:
             try:
                 code = await self._run(stdin, stdout, stderr)
             finally:
-                logged = self._redact(_written(stderr).decode(errors="replace"))
+                stderr.seek(max(stderr.seek(0, os.SEEK_END) - 4 * _STDERR_KEPT, 0))
+                logged = self._redact(stderr.read().decode(errors="replace"))
                 session.held = (session.held + logged)[-_STDERR_KEPT:]
                 kept = {"stderr": session.held} if session.held else {}
                 session.context.report(metadata=kept)
-            answer = _written(stdout)
+            stdout.seek(0)
+            answer = stdout.read(MOST_REPLY_BYTES + 1)
+        if len(answer) > MOST_REPLY_BYTES:
+            raise AgentFault(f"the program's output is over the limit of {MOST_REPLY_BYTES // 2**20} MiB")
         last_words = f". Standard error: {logged.strip()[-_STDERR_SHOWN:]}" if logged.strip() else ""
         if code:
             ended = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
@@ -78,8 +82,3 @@ class CommandAgent:
             with suppress(ProcessLookupError, PermissionError):  # macOS refuses when only zombies are left
                 os.killpg(process.pid, signal.SIGKILL)
             await process.wait()
-
-
-def _written(file: IO[bytes]) -> bytes:
-    file.seek(0)
-    return file.read()

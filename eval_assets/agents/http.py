@@ -10,9 +10,9 @@ from pydantic_core import to_json
 from eval_assets.agents.attempt import AgentFault, Session
 from eval_assets.agents.result import AgentResult
 from eval_assets.agents.wire import Wire, excerpt
-from eval_assets.llm.client import proxy_for
 from eval_assets.llm.completion import EndpointError
 from eval_assets.llm.redaction import replacer
+from eval_assets.llm.transport import proxy_for, read_at_most
 from eval_assets.suite.agent_settings import HttpAgentSettings
 
 _CONNECT_S = 30
@@ -48,7 +48,7 @@ class HttpAgent:
             async with self._client.post(
                 self._url, data=body, headers=self._headers, proxy=self._proxy, allow_redirects=False
             ) as response:
-                raw = await response.read()
+                raw = await read_at_most(response)
         except aiohttp.ClientConnectorError as error:
             raise EndpointError(f"{self._host}: cannot connect ({error.os_error}). {_CHECK_URL}") from None
         except aiohttp.ClientError as error:
@@ -59,9 +59,11 @@ class HttpAgent:
                 raise EndpointError(f"{said} {_NOT_REACHED.get(response.status, '')}".strip())
             raise AgentFault(said)
         try:
-            text = self._hide_credentials(raw.decode(response.get_encoding()).removeprefix("\ufeff"))
-        except UnicodeDecodeError as error:
-            raise AgentFault(f"the answer is not {error.encoding}. Name its charset in Content-Type") from None
+            text = self._hide_credentials(raw.decode(response.charset or "utf-8").removeprefix("\ufeff"))
+        except (UnicodeDecodeError, LookupError):
+            raise AgentFault(
+                f"the answer is not {response.charset or 'utf-8'}. Name its charset in Content-Type"
+            ) from None
         if response.content_type == "text/event-stream" or text.lstrip().lower().startswith(("<!doctype", "<html")):
             raise EndpointError(
                 f"{self._host} sent a web page or a stream, and not an answer. Check `agent.url`, and switch "

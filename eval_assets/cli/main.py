@@ -39,6 +39,7 @@ Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why the test split is
 Execution = Annotated[int | None, typer.Option(metavar="N", help="A number from `history`. The newest by default.")]
 Trials = Annotated[int | None, typer.Option(min=1, metavar="K", help="Attempts for each case.")]
 ShowTest = Annotated[bool, typer.Option("--show-test", help="Show the test split's transcripts. It is logged.")]
+Budget = Annotated[float | None, typer.Option(min=0, metavar="SUM", help="Stop once this much is spent.")]
 HERE = Path()
 
 
@@ -73,6 +74,8 @@ def run(
     trials: Trials = None,
     no_judge: Annotated[bool, typer.Option("--no-judge", help="Rule checks alone.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Call the agent again for every case.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the calls, and estimate their cost.")] = False,
+    budget: Budget = None,
     reason: Reason = "",
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
@@ -82,7 +85,14 @@ def run(
     from eval_assets.pipeline.request import Request
 
     with command_output(as_json) as output:
-        run_version(output, suite, Request(version, split.value, selected_names(only), trials, no_judge, fresh, reason))
+        asked = version, split.value, selected_names(only), trials, no_judge, fresh, reason
+        request = Request(*asked, budget=budget, dry_run=dry_run)
+        if dry_run:
+            from eval_assets.cli.forecasting import show_forecast
+
+            show_forecast(output, suite, request)
+        else:
+            run_version(output, suite, request)
 
 
 @app.command()
@@ -109,6 +119,7 @@ def compare(
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
     trials: Trials = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do as a nightly run does, without its alert.")] = False,
+    budget: Budget = None,
     split: Split = SplitName.dev,
     reason: Reason = "",
     suite: SuiteFolder = HERE,
@@ -119,7 +130,15 @@ def compare(
     from eval_assets.pipeline.request import Request
 
     request = Request(
-        version, split.value, trials=trials, fresh=fresh, reason=reason, compare=True, baseline=baseline, nights=fresh
+        version,
+        split.value,
+        trials=trials,
+        fresh=fresh,
+        reason=reason,
+        compare=True,
+        baseline=baseline,
+        nights=fresh,
+        budget=budget,
     )
     with command_output(as_json) as output:
         compare_version(output, suite, request, markdown, junit)

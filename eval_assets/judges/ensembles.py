@@ -41,6 +41,12 @@ class Panel:
                 answers = [answer for vote in votes if vote is not speaker for answer in vote.answers] + speaker.answers
                 return replace(speaker, answers=answers, detail=speaker.detail | tally)
         answers = [answer for vote in votes for answer in vote.answers]
+        # An outage is no disagreement: the next run asks again, and only a real split goes to a person.
+        if max(counts[Status.PASS], counts[Status.FAIL]) + counts[Status.ERROR] > len(votes) / 2:
+            error = next(vote.critique for vote in votes if vote.status is Status.ERROR)
+            return JudgeVerdict(
+                Status.ERROR, f"Too few members answered for a majority. {error}", answers, detail=tally
+            )
         if (label := self._labels.get(binding_of(case.input_digest, material.reply))) is not None:
             return JudgeVerdict(Status.of(label), "A person decided.", answers, detail=tally | {"by_person": True})
         said = " ".join(f"[{vote.status}] {vote.critique}" for vote in votes)

@@ -8,11 +8,17 @@ from markdown_it.tree import SyntaxTreeNode
 
 # Escapes, entities, HTML and references are left as text: `C:\_tmp`, `a<b` and `[1]: x` are rarely markup in a reply.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["escape", "entity", "reference"])
-_OPERAND_END, _OPERAND_START = re.compile(r"[A-Za-z0-9)\]]\Z"), re.compile(r"[A-Za-z0-9(\[]")
+# Stars that multiply or mask: one between two operands, or any number between digits. And `> 5` and `+ 5` as lines.
+_ARITHMETIC = re.compile(
+    r"(?<=[\w)\]%])\*(?=[\w(\[-])|(?<=\d)\*+(?=\d)|\*+(?=(?:kw)?args\b)|^ *[>+](?= ?[=\d])", re.MULTILINE
+)
+_HIDDEN = str.maketrans("*>+", "\U000f0001\U000f0002\U000f0003")
+_SHOWN = {hidden: shown for shown, hidden in _HIDDEN.items()}
 
 
 def without_markdown(text: str) -> str:
-    return _blocks(SyntaxTreeNode(_PARSER.parse(text)), "\n\n")
+    hidden = _ARITHMETIC.sub(lambda match: match[0].translate(_HIDDEN), text)
+    return _blocks(SyntaxTreeNode(_PARSER.parse(hidden)), "\n\n").translate(_SHOWN)
 
 
 def code_blocks(text: str) -> list[str]:
@@ -33,9 +39,6 @@ def _block(node: SyntaxTreeNode) -> str:
             return f"{f'{node.info}{node.markup} ' if node.info else '- '}{_blocks(node, chr(10))}"
         case "tr":
             return " | ".join(map(_block, node.children))
-        case "blockquote":
-            quoted = _blocks(node, "\n")
-            return f">{quoted}" if quoted.startswith("=") else quoted  # a line that opens with >=
         case _:
             return _blocks(node, "\n")
 
@@ -44,12 +47,8 @@ def _inline(parent: SyntaxTreeNode) -> Iterator[str]:
     for node in parent.children:
         inner = "".join(_inline(node))
         if node.type in ("em", "strong"):
-            before = (
-                node.previous_sibling.content if node.previous_sibling and node.previous_sibling.type == "text" else ""
-            )
-            is_product = _OPERAND_END.search(before) and _OPERAND_START.match(inner)  # 2*3*4
             is_dunder = node.markup == "__" and inner.isidentifier() and inner.isascii() and inner.islower()
-            yield f"{node.markup}{inner}{node.markup}" if is_product or is_dunder else inner
+            yield f"{node.markup}{inner}{node.markup}" if is_dunder else inner
         elif node.type == "link":
             yield inner if node.markup == "autolink" else f"{inner} ({node.attrs['href']})"
         else:

@@ -55,17 +55,17 @@ class Question:
         self.identity = {"system": system, "model": model.identity(), **self._format}
         self.fingerprint = digest(self.identity)
 
-    async def put(self, model: "Model", shown: str) -> Record:
+    async def put(self, model: "Model", shown: str, key: str) -> Record:
         messages = [{"role": "system", "content": self.system}, {"role": "user", "content": shown}]
         try:
-            completion = await model.complete({"messages": messages, **self._format}, temperature=0)
+            completion = await model.complete({"messages": messages, **self._format}, key, temperature=0)
         except EndpointError as error:
             return {"error": str(error), "input_tokens": 0, "output_tokens": 0}
         record = {
             "raw_reply": completion.text or completion.refusal,
             "model": completion.model,
             "latency_s": completion.latency_s,
-            "adaptations": sorted(model.refused_parameters),
+            "adaptations": model.refused_parameters,
             **(completion.usage or {}),
         }
         try:

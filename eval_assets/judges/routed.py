@@ -9,6 +9,7 @@ import tempfile
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from eval_assets.fingerprint import file_digest
 from eval_assets.judges.binary import BinaryJudge
@@ -20,6 +21,9 @@ from eval_assets.suite.judge_settings import RoutedJudgeSettings
 from eval_assets.text.matching import alternatives, normalize
 
 _BESIDE_CHINESE = re.compile(r"([\u3400-\u9fff]+)")
+_MINUS = re.compile(r"(?:−|负\s*|\b(?:minus|negative) )(?=\d)")
+_COMMANDS = re.compile(r"\\\w+|sqrt|sin|cos|tan|log|exp|\bpi\b|\bln\b")
+_WORD = re.compile(r"[^\x00-\x7f]|[A-Za-z]{3}|[A-Za-z]{2}[,:]?\s+\w")
 # A model wrote the code under test, so it gets no key.
 _KEPT_VARIABLES = ("PATH", "HOME", "LANG", "PYTHONPATH", "VIRTUAL_ENV", "SYSTEMROOT")
 _KEPT_OUTPUT = 2_000
@@ -94,7 +98,9 @@ class RoutedJudge:
                 await process.wait()
             output.seek(max(output.seek(0, os.SEEK_END) - _KEPT_OUTPUT, 0))
             said = output.read().decode(errors="replace").replace(scratch, "")
-        return JudgeVerdict(Status.of(process.returncode == 0), f"The tests {ending}. {said}".strip())
+        # Test runners exit 1 for a failure, and 2 or more when they could not run. A signal is the code's own doing.
+        status = Status.ERROR if (process.returncode or 0) > 1 else Status.of(process.returncode == 0)
+        return JudgeVerdict(status, f"The tests {ending}. {said}".strip())
 
 
 def _bare(text: str) -> str:
@@ -105,23 +111,29 @@ def _same_maths(answer: str, reply: str) -> JudgeVerdict:
     from math_verify import parse, verify
     from math_verify.errors import TimeoutException
 
-    def expression(text: str) -> str:
-        return text if "$" in text else f"${text}$"
+    def read(text: str) -> Any:
+        return parse(text, fallback_mode="no_fallback", raise_on_error=True)
 
-    # The library finds a number only where a space sets it off, and NFKC would turn x² into x2.
-    narrow = "".join(unicodedata.normalize("NFKC", c) if "\uff01" <= c <= "\uff5e" else c for c in reply)
-    spaced = _BESIDE_CHINESE.sub(r" \1 ", narrow).strip()
+    def as_formula(text: str) -> Any:
+        """Nothing, if it has a word: LaTeX would read "It is 7" as a product of five things."""
+        if "$" in text:
+            return read(text)
+        return parse(f"${text}$", fallback_mode="no_fallback") if not _WORD.search(_COMMANDS.sub("", text)) else []
+
     try:
-        wanted = parse(expression(answer), fallback_mode="no_fallback", raise_on_error=True)
-        if not wanted:
+        wanted = [as_formula(_narrowed(text)) for text in alternatives(answer)]
+        if not all(wanted):
             return JudgeVerdict(Status.ERROR, f"`expect.answer` is not a number or a LaTeX expression: {answer}")
-        is_bare_formula = not re.search(r"[^\W\d_]{3}", re.sub(r"\\\w+|sqrt|sin|cos|tan|log", "", spaced))
-        found = (
-            is_bare_formula and spaced.isascii() and parse(expression(spaced), fallback_mode="no_fallback")
-        ) or parse(spaced, fallback_mode="no_fallback", raise_on_error=True)
-        same = bool(found) and verify(wanted, found, raise_on_error=True)
+        found = as_formula(_narrowed(reply)) or read(_narrowed(reply))
+        same = bool(found) and any(verify(one, found, raise_on_error=True) for one in wanted)
     except (Exception, TimeoutException) as error:
         return JudgeVerdict(Status.ERROR, f"the two could not be compared ({type(error).__name__})")
     return JudgeVerdict(
         Status.of(same), f"Expected {answer}; the reply's answer is {found[0] if found else 'missing'}."
     )
+
+
+def _narrowed(text: str) -> str:
+    """The library finds a number only in ASCII and set off by spaces. NFKC on all of it would turn x² into x2."""
+    narrow = "".join(unicodedata.normalize("NFKC", c) if "\uff01" <= c <= "\uff5e" else c for c in text)
+    return _BESIDE_CHINESE.sub(r" \1 ", _MINUS.sub(" -", narrow)).strip()

@@ -39,7 +39,8 @@ class RubricJudge:
         base = self._built_in.settings if self._built_in else {}
         own = settings.model_dump(include=set(Rubric.model_fields), exclude_unset=True)
         guidance = base.get("guidance", []) + own.get("guidance", [])
-        gate = base.get("gate", {}) | own.get("gate", {})
+        gates = base.get("gate", {}), own.get("gate", {})
+        gate = gates[0] | gates[1] | {"floors": (gates[0].get("floors") or {}) | (gates[1].get("floors") or {})}
         self._rubric = rubric = Rubric.model_validate(base | own | {"guidance": guidance, "gate": gate})
         if problems := rubric.problems():
             raise UsageError(*(f"{place}: judge `{name}`: {problem}." for problem in problems))
@@ -146,9 +147,9 @@ class RubricJudge:
             "scores": {n: given[n] for n in self._rubric.criteria},
         }
         if self._built_in:
-            claims = answer.get("unsupported_claims") or []
+            claims = answer.get("unsupported_claims")
             if not isinstance(claims, list):
-                raise NoVerdict("the judge's `unsupported_claims` is not a list")
+                raise NoVerdict("the judge's reply needs `unsupported_claims` as a list")
             texts = [text_field({"claim": claim}, "claim").strip() for claim in claims]
             kept["unsupported_claims"] = [text for text in texts if text.lower() not in ("", "none", "n/a", "无")]
         if self._diagnoses:

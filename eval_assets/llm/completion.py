@@ -1,20 +1,52 @@
 """A Chat Completions reply, checked: a 200 can still be HTML, an error object or broken JSON."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 from pydantic_core import from_json
+
+MOST_REPLY_BYTES = 16 * 2**20
+_NO_CREDIT = re.compile("insufficient_quota|insufficient balance|credit balance|arrearage", re.IGNORECASE)
+_WRONG_KEY = re.compile("api[ _]key (is )?(not valid|invalid)|invalid[ _]api[ _]key", re.IGNORECASE)
+_UNKNOWN_MODEL = re.compile("model_not_found|(invalid|unknown) model|model.{0,60}not (exist|found)", re.IGNORECASE)
+
+
+class Fault(Enum):
+    FINAL = auto()
+    REJECTED = auto()
+    PASSING = auto()
+    SLOW = auto()
+    THROTTLED = auto()
+    UNREACHABLE = auto()
+    WRONG_KEY = auto()
+    NO_CREDIT = auto()
+    UNKNOWN_MODEL = auto()
+
+    @classmethod
+    def of(cls, status: int, said: str) -> "Fault":
+        """Providers disagree on the status, so the words count too."""
+        if status >= 500 or status in (408, 409, 425):
+            return cls.PASSING
+        if status == 402 or _NO_CREDIT.search(said):
+            return cls.NO_CREDIT
+        if status == 429:
+            return cls.THROTTLED
+        if status in (401, 403) or _WRONG_KEY.search(said):
+            return cls.WRONG_KEY
+        if status in (404, 405) or status < 400 or _UNKNOWN_MODEL.search(said):
+            return cls.UNKNOWN_MODEL
+        return cls.REJECTED if status in (400, 422) else cls.FINAL
 
 
 class EndpointError(Exception):
     """The endpoint gave no answer. That says nothing of the agent or of the reply being judged."""
 
-    def __init__(
-        self, message: str, *, status: int | None = None, passing: bool = False, retry_after_s: float | None = None
-    ) -> None:
+    def __init__(self, message: str, fault: Fault = Fault.FINAL, retry_after_s: float | None = None) -> None:
         super().__init__(message)
-        self.status, self.passing, self.retry_after_s = status, passing, retry_after_s
+        self.fault, self.retry_after_s = fault, retry_after_s
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from pydantic_core import to_json
+
 from eval_assets.suite.model_settings import ModelSettings
+
+_BATCH_SHARE = 0.5  # of the list price
+
+
+def rough_tokens(sent: object) -> int:
+    """About four bytes of UTF-8 each, in Chinese as in English."""
+    return len(to_json(sent, fallback=str)) // 4 + 1
 
 
 class Pricer:
@@ -24,7 +33,8 @@ class Pricer:
         if price := self._settings.price:
             cached_price = price.input if price.cached_input is None else price.cached_input
             return float((read - cached) * price.input + cached * cached_price + written * price.output) / 1e6
-        return self._list_price(read, cached, written, finished_at) if self._may_be_listed else None
+        listed = self._list_price(read, cached, written, finished_at) if self._may_be_listed else None
+        return listed and listed * (_BATCH_SHARE if usage.get("batched") else 1)
 
     def _list_price(self, read: int, cached: int, written: int, finished_at: str) -> float | None:
         from genai_prices import Usage, calc_price

@@ -40,21 +40,23 @@ def identity(case: Case, trial: int) -> Row:
 
 def unanswered(case: Case, trial: int, why: str) -> Row:
     attempt = Attempt(Ending.ERROR, AgentResult(reply=""), why)
-    return identity(case, trial) | attempt_columns(attempt, case.input) | {"finished_at": now()}
+    return identity(case, trial) | attempt_columns(attempt, case.input) | {"finished_at": now(), "elapsed_s": None}
 
 
-def add_costs(
-    rows: Iterable[Row], settings: SuiteSettings, asked_model: str | None, user_model: str | None = None
-) -> None:
-    """Here and not in the journal, so that correcting a price calls nothing."""
-    pricers = {model.model: Pricer(model, settings.currency) for model in settings.models.values()}
-    own = Pricer(settings.models[asked_model], settings.currency) if asked_model else None
-    users = Pricer(settings.models[user_model], settings.currency) if user_model else None
-    for row in rows:
-        if row["cost"] is None and (pricer := own or pricers.get(row["model"])):
-            row["cost"] = pricer.cost(row, row["finished_at"])
-        if users and row.get("user_usage"):
-            row["user_cost"] = users.cost(row["user_usage"], row["finished_at"])
+class Costing:
+    """Applied to rows and not kept in the journal, so that correcting a price calls nothing."""
+
+    def __init__(self, settings: SuiteSettings, asked_model: str | None = None, user_model: str | None = None) -> None:
+        pricers = {name: Pricer(model, settings.currency) for name, model in settings.models.items()}
+        self._by_served_name = {settings.models[name].model: pricer for name, pricer in pricers.items()}
+        self._own, self._users = pricers.get(asked_model or ""), pricers.get(user_model or "")
+
+    def priced(self, row: Row) -> Row:
+        if row["cost"] is None and (pricer := self._own or self._by_served_name.get(row["model"])):
+            row = row | {"cost": pricer.cost(row, row["finished_at"])}
+        if self._users and row.get("user_usage"):
+            row = row | {"user_cost": self._users.cost(row["user_usage"], row["finished_at"])}
+        return row
 
 
 def models_named(agent: AgentSettings) -> tuple[str | None, str | None]:

@@ -9,6 +9,7 @@ from eval_assets.errors import Problems
 from eval_assets.judges.judge import Judge
 from eval_assets.judges.kinds import judges_of
 from eval_assets.pipeline import test_split
+from eval_assets.pipeline.budget import Budget
 from eval_assets.pipeline.metrics import check_names
 from eval_assets.pipeline.request import Request, select_cases
 from eval_assets.pipeline.subject import Subject, subject_of
@@ -35,6 +36,8 @@ class Evaluation:
         """Those settled so far. Later stages read these, whatever another run adds to the store meanwhile."""
         self.calls: Counter[str] = Counter()
         self.calls_by_asset: dict[str, dict[str, int]] = {}
+        settings = workspace.suite.settings
+        self.budget = Budget(settings.budget if request.budget is None else request.budget, settings.currency)
         self.dagster_run_id = ""
         self.only_looks = False
         """It asks whether the stored run is out of date, and will not run anything."""
@@ -107,6 +110,8 @@ class Evaluation:
         if request.fresh or self.is_opaque:
             journal = self.workspace.journal
             scope = "|".join([request.version, request.split, str(request.no_judge), *sorted(request.only)])
+            if request.dry_run:
+                return journal.round_left_open(scope if request.fresh else f"{scope}|opaque") or "not yet opened"
             if not request.fresh:
                 return journal.open_round(f"{scope}|opaque")
             if self.is_opaque:  # the way to give up an unfinished run of a service that has changed since
@@ -120,7 +125,7 @@ class Evaluation:
 
     def close_round(self) -> None:
         """Once its results are out, by whichever command, the next `--fresh` must start another."""
-        if not self.is_rescore:
+        if not self.is_rescore and not self.budget.stopped:
             self.workspace.journal.close_round(self.sampling_round)
 
     def log_test_use(self) -> None:

@@ -20,6 +20,10 @@ class Request:
     judge: str | None = None
     """The pairwise one to use."""
     probes: bool = False
+    budget: float | None = None
+    dry_run: bool = False
+    retry_crashes: bool = False
+    """Among a baseline's extra trials, where they otherwise stand."""
     compare: bool = False
     baseline: str | None = None
     nights: bool = False

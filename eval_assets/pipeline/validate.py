@@ -7,7 +7,8 @@ from eval_assets.agents.wire import Wire
 from eval_assets.errors import Problems, suggest
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import pin_file
-from eval_assets.pipeline.live_agent import redactor_for, require_user_model
+from eval_assets.pipeline.hosting import redactor_for
+from eval_assets.pipeline.live_agent import require_user_model
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.scoring.rules import load_custom_checks
 from eval_assets.pipeline.workspace import Workspace
@@ -67,7 +68,7 @@ def _load_agent(suite: Suite, version: Version) -> None:
     elif isinstance(agent, HttpAgentSettings):
         Wire(agent, place)
     elif isinstance(agent, CommandAgentSettings):
-        CommandAgent(agent, suite.folder, place, redactor_for(suite, agent))
+        CommandAgent(agent, suite.folder, place, redactor_for(suite.settings.models, agent))
     elif agent.tools:
         from eval_assets.agents.chat import ChatTools
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from typing import Any
@@ -18,7 +18,8 @@ _FILE = "journal.sqlite"
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
-CREATE TABLE results (key TEXT PRIMARY KEY, record BLOB NOT NULL);
+CREATE TABLE results (key TEXT PRIMARY KEY, elapsed_s REAL, record BLOB NOT NULL);
+CREATE TABLE batch_requests (custom_id TEXT PRIMARY KEY, batch_id TEXT NOT NULL);
 CREATE TABLE failures (key TEXT NOT NULL, ending TEXT NOT NULL, record BLOB NOT NULL);
 CREATE TABLE open_rounds (scope TEXT PRIMARY KEY, round TEXT NOT NULL);
 CREATE TABLE code_revisions (code TEXT NOT NULL, id TEXT NOT NULL, record BLOB NOT NULL, PRIMARY KEY (code, id));
@@ -36,8 +37,14 @@ class Journal:
         found = self._execute("SELECT record FROM results WHERE key = ?", [key]).fetchone()
         return from_json(found[0]) if found else None
 
+    def has_result(self, key: str, within_s: float) -> bool:
+        """An attempt that was in time under a longer limit would not have been under this one."""
+        return bool(self._execute("SELECT 1 FROM results WHERE key = ? AND elapsed_s <= ?", [key, within_s]).fetchone())
+
     def add_result(self, key: str, record: dict[str, Any]) -> None:
-        self._execute("INSERT OR REPLACE INTO results VALUES (?, ?)", [key, to_json(record)])
+        self._execute(
+            "INSERT OR REPLACE INTO results VALUES (?, ?, ?)", [key, record.get("elapsed_s"), to_json(record)]
+        )
 
     def add_failure(self, key: str, ending: str, record: dict[str, Any]) -> None:
         """Kept to be counted. No run reuses it."""
@@ -50,10 +57,25 @@ class Journal:
     def failure_counts(self, ending: str) -> Counter[str]:
         return Counter(key for (key,) in self._execute("SELECT key FROM failures WHERE ending = ?", [ending]))
 
+    def batch_of(self, custom_id: str) -> str | None:
+        found = self._execute("SELECT batch_id FROM batch_requests WHERE custom_id = ?", [custom_id]).fetchone()
+        return found[0] if found else None
+
+    def add_batch(self, batch_id: str, custom_ids: Iterable[str]) -> None:
+        query = "INSERT OR REPLACE INTO batch_requests SELECT value, ? FROM json_each(?)"
+        self._execute(query, [batch_id, to_json(list(custom_ids)).decode()])
+
+    def forget_batch_of(self, custom_id: str) -> None:
+        self._execute("DELETE FROM batch_requests WHERE custom_id = ?", [custom_id])
+
     def open_round(self, scope: str) -> str:
         """A new sampling round, or the one that an interrupted run left open."""
         self._execute("INSERT OR IGNORE INTO open_rounds VALUES (?, ?)", [scope, datetime.now(UTC).isoformat()])
-        return str(self._execute("SELECT round FROM open_rounds WHERE scope = ?", [scope]).fetchone()[0])
+        return str(self.round_left_open(scope))
+
+    def round_left_open(self, scope: str) -> str | None:
+        found = self._execute("SELECT round FROM open_rounds WHERE scope = ?", [scope]).fetchone()
+        return found[0] if found else None
 
     def close_round(self, sampling_round: str) -> None:
         self._execute("DELETE FROM open_rounds WHERE round = ?", [sampling_round])

@@ -118,6 +118,10 @@ class Case:
     kind: Kind = "open"
     dialogue: Dialogue | None = None
 
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.dialogue and self.dialogue.user)
+
     @cached_property
     def input_digest(self) -> str:
         return digest([self.input, self.dialogue.model_dump(exclude_none=True)] if self.dialogue else self.input)

@@ -25,7 +25,7 @@ def _one_name(entry: str) -> str:
     return entry
 
 
-def _pattern(text: str) -> str:
+def valid_pattern(text: str) -> str:
     try:
         re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
@@ -62,7 +62,7 @@ Phrase = Annotated[Word, AfterValidator(_matchable)]
 Phrases = Annotated[list[Phrase], OneOrMore]
 Tool = Annotated[Phrase, AfterValidator(_one_name)]
 Tools = Annotated[list[Tool], OneOrMore]
-Patterns = Annotated[list[Annotated[str, Field(min_length=1), AfterValidator(_pattern)]], OneOrMore]
+Patterns = Annotated[list[Annotated[str, Field(min_length=1), AfterValidator(valid_pattern)]], OneOrMore]
 JsonSchema = Annotated[dict[str, JsonValue], AfterValidator(_schema)]
 Language = Annotated[Literal[True, "zh", "en", "ja", "ko"] | None, BeforeValidator(_language)]
 # Sorted, so that the order of a table's columns changes no fingerprint.

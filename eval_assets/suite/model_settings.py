@@ -35,7 +35,10 @@ class ModelSettings(Strict):
     response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
     price: Price | None = None
     timeout_s: Seconds = 120
-    retries: Annotated[int, Field(ge=0)] = 3
+    retries: Annotated[int, Field(ge=0)] = 8
+    requests_per_minute: Annotated[float, Field(gt=0)] | None = None
+    tokens_per_minute: Annotated[float, Field(gt=0)] | None = None
+    batch: bool = False
 
     def identity(self) -> dict[str, JsonValue]:
         """What can change an answer, fit to be stored: a URL's query may hold a key, so it is left out."""

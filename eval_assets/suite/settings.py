@@ -1,6 +1,5 @@
 """What suite.yaml and a prompt's front matter may say."""
 
-import re
 from datetime import UTC, datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -9,18 +8,11 @@ from pydantic import AfterValidator, Field
 
 from eval_assets.suite.agent_settings import AgentSettings
 from eval_assets.suite.case import Expect
+from eval_assets.suite.expectation_types import valid_pattern
 from eval_assets.suite.judge_settings import JudgeSettings
 from eval_assets.suite.model_settings import ModelSettings
 from eval_assets.suite.setting_types import Amount, CheckName, CodeSettings, Count, Target, Url, VersionName
 from eval_assets.suite.validation import MayBeEmpty, OneOrMore, Strict, Word, Words
-
-
-def _pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except re.error as error:
-        raise ValueError(f"is not a regular expression ({error}). Put it in single quotes and mend it") from None
-    return text
 
 
 def _cron(text: str) -> str:
@@ -42,7 +34,7 @@ def _timezone(text: str) -> str:
 
 
 class CheckSettings(CodeSettings):
-    citation_pattern: Annotated[Word, AfterValidator(_pattern)] | None = None
+    citation_pattern: Annotated[Word, AfterValidator(valid_pattern)] | None = None
     retrieval_k: Count = 5
     custom: Annotated[dict[CheckName, Target], MayBeEmpty] = Field(default_factory=dict)
 
@@ -85,6 +77,8 @@ class SuiteSettings(VersionSettings):
     nightly: Annotated[NightlySettings, MayBeEmpty] = Field(default_factory=NightlySettings)
     trials: Count = 1
     concurrency: Count = 16
+    budget: Amount | None = None
+    dask_scheduler: str | None = None
     store: Word | None = None
     dagster_postgres_env: Word | None = None
     currency: Word = "USD"

@@ -17,10 +17,10 @@ _imported_state = ""
 
 
 @contextmanager
-def inside_suite(folder: Path) -> Iterator[None]:
+def inside_suite(folder: Path, *, reload: bool = False) -> Iterator[None]:
     """The suite folder is importable and is the working directory, wherever the run was started from."""
     global _imported_state
-    if _state(folder) != _imported_state:
+    if reload or _state(folder) != _imported_state:
         # A long-lived process must not run old code under the new code's fingerprint.
         while _imported:
             sys.modules.pop(_imported.popitem()[0], None)

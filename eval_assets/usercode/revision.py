@@ -5,23 +5,27 @@ the journal keeps each list. That is also what lets a reverted edit find its old
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatch
 from functools import cache, cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from eval_assets.errors import UsageError
-from eval_assets.fingerprint import digest
+from eval_assets.fingerprint import digest, file_digest
 from eval_assets.store.journal import Journal
 from eval_assets.suite.dataset import matching_paths
 from eval_assets.suite.folder import SUITE_FILE, Suite, prompt_files
 from eval_assets.suite.setting_types import CodeSettings
 from eval_assets.usercode.loading import inside_suite
-from eval_assets.usercode.observer import Access, OpenedFiles, watching_files
+from eval_assets.usercode.observer import Access, watching_files
 from eval_assets.usercode.own_writes import OwnWrites
 from eval_assets.usercode.sources import code_files, files_under, is_users
+
+NoteFiles = Callable[..., None]
+"""Takes any accesses that were seen in another process."""
 
 
 @dataclass
@@ -52,6 +56,12 @@ class UserCode:
         """The hash of each file and variable."""
         return self.revision.files | {f"${name}": value for name, value in self._env.items()}
 
+    def source_digests(self) -> dict[str, str]:
+        """For another machine to check its copy against."""
+        return {
+            self._name(path): file_digest(path) for path in self._sources if path.suffix == ".py" and is_users(path)
+        }
+
     def is_unchanged(self, dependencies: dict[str, str]) -> bool:
         """Against a stored list, which may come from another machine and name files that this one never saw opened."""
         env = {name[1:]: value for name, value in dependencies.items() if name.startswith("$")}
@@ -69,21 +79,21 @@ class UserCode:
         }
 
     @contextmanager
-    def running(self) -> Iterator[Callable[[], None]]:
+    def running(self) -> Iterator[NoteFiles]:
         """Gives a function that notes what the code has opened. Call it before journalling a result."""
         self._writes.start_run()
         self._save()
         with inside_suite(self._suite.folder), watching_files() as opened:
             try:
-                yield lambda: self._learn(opened)
+                yield lambda *elsewhere: self._learn(chain(opened.drain(), elsewhere))
             finally:
-                self._learn(opened)
+                self._learn(opened.drain())
                 self._writes.end_run()
                 self._save()
 
-    def _learn(self, opened: OpenedFiles) -> None:
+    def _learn(self, accesses: Iterable[tuple[Path, Access]]) -> None:
         revision, writes, changed = self.revision, self._writes, False
-        for path, access in opened.drain():
+        for path, access in accesses:
             name = self._name(path)
             if name in self._watched or name in writes.outputs or not self._could_matter(path, access):
                 continue

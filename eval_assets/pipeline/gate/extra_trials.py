@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from eval_assets.errors import UsageError
-from eval_assets.pipeline.attempts import CaseAttempt, Job, add_costs, jobs_for, models_named, stored_attempts
+from eval_assets.pipeline.attempts import CaseAttempt, Costing, Job, jobs_for, models_named, stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import Source, sampling_of
 from eval_assets.pipeline.live_agent import make_attempts
@@ -16,20 +16,18 @@ from eval_assets.store.tables import Row, Table
 def first_outcomes(evaluation: Evaluation, jobs: list[Job]) -> dict[str, Row]:
     """A crash stands: trying it again until it passes would flatter whichever side is compared more often."""
     journal = evaluation.workspace.journal
-    crashed = journal.failure_counts(Ending.CRASH)
-    found = (
-        (job, journal.first_failure(job.key, Ending.CRASH) if job.key in crashed else journal.result(job.key))
-        for job in jobs
-    )
+    crashed = journal.failure_counts(Ending.CRASH) if not evaluation.request.retry_crashes else ()
+    records = {job.key: journal.first_failure(job.key, Ending.CRASH) for job in jobs if job.key in crashed}
+    found = ((job, records.get(job.key) or journal.result(job.key)) for job in jobs)
     return {job.key: job.row(record) for job, record in found if record}
 
 
 def obtain(evaluation: Evaluation, jobs: list[Job], label: str) -> list[CaseAttempt]:
-    rows = first_outcomes(evaluation, jobs)
-    made = make_attempts(evaluation, [job for job in jobs if job.key not in rows], label)
-    attempts = [(job.case, rows.get(job.key) or job.row(made[job.key])) for job in jobs]
-    add_costs((row for _, row in attempts), evaluation.suite.settings, *models_named(evaluation.version.agent))
-    return attempts
+    rows, journal = first_outcomes(evaluation, jobs), evaluation.workspace.journal
+    unfinished = make_attempts(evaluation, [job for job in jobs if job.key not in rows], label)
+    costing = Costing(evaluation.suite.settings, *models_named(evaluation.version.agent))
+    made = ((job, rows.get(job.key) or unfinished.get(job.key) or journal.result(job.key) or {}) for job in jobs)
+    return [(job.case, costing.priced(job.row(record))) for job, record in made]
 
 
 def still_holds(evaluation: Evaluation, runs: Table) -> bool:
@@ -49,7 +47,7 @@ def evaluation_of(evaluation: Evaluation, version: str) -> Evaluation:
     """Another version's agent, on the same split and at this evaluation's expense."""
     request = replace(evaluation.request, version=version, trials=None, fresh=False, compare=False, nights=False)
     other = Evaluation(evaluation.workspace, request)
-    other.calls, other.dagster_run_id = evaluation.calls, evaluation.dagster_run_id
+    other.calls, other.budget, other.dagster_run_id = evaluation.calls, evaluation.budget, evaluation.dagster_run_id
     return other
 
 
@@ -65,8 +63,8 @@ def baseline_attempts(
     wanted = product(range(max(gate.baseline_trials, runs.details["trials"])), evaluation.cases)
     jobs = jobs_for(source.version, *sampling_of(runs), ((c, t) for t, c in wanted if (c.id, t) not in have))
     journalled = first_outcomes(evaluation, jobs)
-    further = [(job.case, journalled[job.key]) for job in jobs if job.key in journalled]
-    add_costs((row for _, row in further), evaluation.suite.settings, None)
+    costing = Costing(evaluation.suite.settings)
+    further = [(job.case, costing.priced(journalled[job.key])) for job in jobs if job.key in journalled]
 
     def served_by_another(attempts: list[CaseAttempt]) -> set[str]:
         models = runs.details["models"]

@@ -2,23 +2,26 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from eval_assets.fingerprint import digest
 from eval_assets.judges.question import Answer, Question, Record
 from eval_assets.llm.models import require_callable
-from eval_assets.llm.prices import Pricer
+from eval_assets.llm.prices import Pricer, rough_tokens
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
+from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Row
 
 if TYPE_CHECKING:
     from eval_assets.llm.client import Endpoints, Model
 
+GUESSED_VERDICT_TOKENS = 200
+NOT_ASKED = "not asked"
 _TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 
 
@@ -36,8 +39,14 @@ class Reuse:
     """Said before the first call, if one is needed."""
 
 
+def answer_key(question: Question, shown: str, repeat: int, salt: str = "") -> str:
+    """Each `repeat` is judged anew: one noisy verdict must not pass for several independent trials."""
+    return digest([question.fingerprint, salt, repeat, shown])
+
+
 class Asker:
-    def __init__(self, evaluation: Evaluation, endpoints: "Endpoints", reuse: Reuse) -> None:
+    def __init__(self, evaluation: Evaluation, endpoints: "Endpoints", cluster: Any, reuse: Reuse) -> None:
+        self._cluster = cluster
         self._evaluation, self._endpoints, self._reuse = evaluation, endpoints, reuse
         self._journal, self._settings = evaluation.workspace.journal, evaluation.suite.settings
         self._models: dict[str, Model] = {}
@@ -45,16 +54,16 @@ class Asker:
         self._in_flight: dict[str, asyncio.Event] = {}
         self._failed: dict[str, Record] = {}
         self._costed: set[str] = set()
+        self._given_up: set[str] = set()
 
-    def width(self, questions: Iterable[Question]) -> int:
-        """Enough workers to keep every endpoint at its cap."""
-        return self._settings.concurrency * (
-            len({self._settings.models[q.model_name].base_url for q in questions}) or 1
-        )
+    def width(self, questions: Iterable[Question], tasks: int) -> int:
+        """Enough workers to keep every endpoint at its cap, or to put all the tasks in one batch."""
+        models = [self._settings.models[question.model_name] for question in questions]
+        enough = self._settings.concurrency * len({model.base_url for model in models})
+        return max(1, tasks if any(model.batch for model in models) else min(tasks, enough))
 
     async def __call__(self, question: Question, shown: str, repeat: int = 0) -> Answer:
-        """Each `repeat` is judged anew: one noisy verdict must not pass for several independent trials."""
-        key = digest([question.fingerprint, self._reuse.salt, repeat, shown])
+        key = answer_key(question, shown, repeat, self._reuse.salt)
         record = await self._known(key)
         acceptable = self._reuse.served_by.get(question.model_name)
         if record and acceptable and record.get("model") and record["model"] not in acceptable:
@@ -90,13 +99,23 @@ class Asker:
         return self._failed.get(key) or self._reuse.known.get(key) or self._journal.result(key)
 
     async def _put(self, question: Question, shown: str, key: str) -> Record:
-        if (name := question.model_name) not in self._models:
-            if self._reuse.notice and not self._models:
-                self._evaluation.workspace.progress.say(self._reuse.notice)
-            require_callable(self._evaluation.suite, name)
-            self._models[name] = self._endpoints.model(self._settings.models[name])
+        name, budget = question.model_name, self._evaluation.budget
+        model = self._models.get(name) or self._open(name)
+        if why := model.breaker.reason or budget.refusal():
+            return {"error": f"{NOT_ASKED}: {why}", "input_tokens": 0, "output_tokens": 0, "finished_at": now()}
+        # A whole batch is in flight at once, so each request's likely cost is set aside first.
+        is_batched = self._settings.models[name].batch
+        guess = (
+            {"input_tokens": rough_tokens([question.system, shown]), "output_tokens": GUESSED_VERDICT_TOKENS}
+            if is_batched
+            else None
+        )
+        reserved = (guess and self.price(name, guess | {"finished_at": now(), "batched": True})) or 0.0
+        budget.add(reserved)
         self._in_flight[key] = asyncio.Event()
-        record = await question.put(self._models[name], shown) | {"finished_at": now()}
+        record = (
+            await question.put(model, shown, key) | {"finished_at": now()} | ({"batched": True} if is_batched else {})
+        )
         self._evaluation.calls["judge"] += 1
         if "error" in record:
             self._journal.add_failure(key, Ending.ERROR, record)
@@ -104,15 +123,53 @@ class Asker:
         else:
             self._journal.add_result(key, record)
         self._in_flight.pop(key).set()
+        if budget.limit is not None:
+            budget.add(-reserved)
+            budget.add(self.price(name, record))
+        if model.breaker.reason and name not in self._given_up:
+            self._given_up.add(name)
+            self._evaluation.workspace.progress.say(f"Stopping the judge's calls. {model.breaker.reason}")
         return record
+
+    def _open(self, name: str) -> "Model":
+        evaluation, settings, say = (
+            self._evaluation,
+            self._settings.models[name],
+            self._evaluation.workspace.progress.say,
+        )
+        require_callable(evaluation.suite, name)
+        evaluation.budget.require_price(evaluation.suite, name)
+        if self._reuse.notice and not self._models:
+            say(self._reuse.notice)
+        if settings.batch:
+            from eval_assets.llm.batches import Batches
+
+            self._models[name] = self._endpoints.batched(settings, lambda http: Batches(http, self._journal, say))
+        elif self._cluster:
+            from eval_assets.pipeline.cluster import RemoteTransport
+
+            self._models[name] = self._endpoints.model(settings, RemoteTransport(self._cluster, settings))
+        else:
+            self._models[name] = self._endpoints.model(settings)
+        return self._models[name]
 
 
 @asynccontextmanager
 async def open_asker(evaluation: Evaluation, reuse: Reuse) -> AsyncIterator[Asker]:
     from eval_assets.llm.client import open_endpoints
 
-    async with open_endpoints(evaluation.suite.settings.concurrency) as endpoints:
-        yield Asker(evaluation, endpoints, reuse)
+    workspace, suite, cluster = evaluation.workspace, evaluation.suite, None
+    async with AsyncExitStack() as stack:
+        # Versions share verdicts, so two runs that judged at once could both pay for one.
+        stack.enter_context(
+            exclusive(workspace.home, "judges", lambda: workspace.progress.say("Waiting for another run's judges."))
+        )
+        if suite.settings.dask_scheduler:
+            from eval_assets.pipeline.cluster import open_cluster
+
+            cluster = await stack.enter_async_context(open_cluster(suite))
+        endpoints = await stack.enter_async_context(open_endpoints(suite.settings.concurrency))
+        yield Asker(evaluation, endpoints, cluster, reuse)
 
 
 def _sum(counts: list[int | None]) -> int | None:

@@ -1,7 +1,6 @@
 """One status for an attempt, from all its checks and verdicts."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pydantic_core import to_json
 
@@ -14,19 +13,29 @@ from eval_assets.pipeline.scoring.verdicts import judge_attempts
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
+from eval_assets.suite.case import Case
 
 _STATUS_OF_ENDING = {Ending.CRASH: Status.FAIL, Ending.ERROR: Status.ERROR}
 _KEPT_OF_A_VERDICT = ("judge", "status", "model", "calls")
 
 
-def by_attempt(checks: Iterable[Row], verdicts: Iterable[Row]) -> dict[tuple[str, int], list[Row]]:
-    findings: dict[tuple[str, int], list[Row]] = defaultdict(list)
-    for finding in checks:
-        findings[finding["case_id"], finding["trial"]].append(finding)
-    for verdict in verdicts:
-        verdict.update(check=judge_check(verdict["judge"]), expected="pass", observed=verdict["critique"])
-        findings[verdict["case_id"], verdict["trial"]].append(verdict)
-    return findings
+def with_findings(
+    attempts: Iterable[CaseAttempt], checks: Iterable[Row], verdicts: Iterable[Row]
+) -> Iterator[tuple[Case, Row, list[Row]]]:
+    """All three come in the attempts' order, so they are merged without holding any in memory."""
+    as_findings = (
+        v | {"check": judge_check(v["judge"]), "expected": "pass", "observed": v["critique"]} for v in verdicts
+    )
+    streams = [iter(checks), as_findings]
+    heads = [next(stream, None) for stream in streams]
+    for case, run in attempts:
+        findings = []
+        for index, stream in enumerate(streams):
+            while (head := heads[index]) and head["case_id"] == case.id and head["trial"] == run["trial"]:
+                findings.append(head)
+                heads[index] = next(stream, None)
+        yield case, run, findings
+    assert not any(heads), "a finding was left without its attempt"
 
 
 def outcome_of(run: Row, findings: list[Row], scores: Iterable[str] = ()) -> Row:
@@ -50,10 +59,9 @@ def outcome_of(run: Row, findings: list[Row], scores: Iterable[str] = ()) -> Row
 def score(evaluation: Evaluation, attempts: list[CaseAttempt], reuse: Reuse) -> list[Row]:
     """Each attempt's row with its outcome and verdicts, under this evaluation's checks and judges."""
     checks = list(check_attempts(evaluation, attempts, len(attempts)))
-    findings = by_attempt(checks, judge_attempts(evaluation, attempts, len(attempts), reuse))
+    judged = list(judge_attempts(evaluation, attempts, len(attempts), reuse))
     rows = []
-    for case, run in attempts:
-        own = findings[case.id, run["trial"]]
+    for _, run, own in with_findings(attempts, checks, judged):
         verdicts = [{key: v.get(key) for key in _KEPT_OF_A_VERDICT} for v in own if v.get("calls")]
         rows.append(run | outcome_of(run, own) | {"verdicts": to_json(verdicts)})
     return rows

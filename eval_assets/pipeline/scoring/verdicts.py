@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AsyncExitStack
 from functools import partial
+from itertools import islice
 
 from eval_assets.agents.rows import result_of
 from eval_assets.fingerprint import digest
@@ -13,12 +15,13 @@ from eval_assets.judges.material import Material, material_of
 from eval_assets.pipeline.attempts import NOT_COMPLETED, CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.scoring.asker import Asker, Reuse, open_asker
-from eval_assets.pipeline.workers import in_parallel
+from eval_assets.pipeline.workers import WORKER, in_parallel
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
 from eval_assets.suite.case import Case
 
-_Task = tuple[Row, Judge, Case, Material | None, int]
+_IN_MEMORY, _IN_ONE_BATCH = 10_000, 50_000
+_Task = tuple[Row, Judge | None, Case, Material | None, int]
 
 
 def judge_inputs(evaluation: Evaluation) -> dict[str, str]:
@@ -33,42 +36,50 @@ def judge_inputs(evaluation: Evaluation) -> dict[str, str]:
     }
 
 
-def judge_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], count: int, reuse: Reuse) -> list[Row]:
-    """Rows of `judge_verdicts`, with `calls` and `detail` not yet turned into JSON."""
+def judge_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], count: int, reuse: Reuse) -> Iterator[Row]:
+    """Rows of `judge_verdicts` in the attempts' order, with `calls` and `detail` not yet turned into JSON."""
     judges = evaluation.judges
     if not judges or not count:
-        return []
-    rows: list[Row] = []
+        return
+    tasks, questions = _tasks(judges, attempts), [question for judge in judges.values() for question in judge.questions]
+    is_batched = any(evaluation.suite.settings.models[question.model_name].batch for question in questions)
+    with evaluation.workspace.progress.task("Judges", count * len(judges)) as advance, asyncio.Runner() as runner:
+        stack = AsyncExitStack()
+        ask = runner.run(stack.enter_async_context(open_asker(evaluation, reuse)))
+        try:
+            while part := list(islice(tasks, _IN_ONE_BATCH if is_batched else _IN_MEMORY)):
+                worker = partial(_work_through, iter(part), ask, advance)
+                runner.run(in_parallel(ask.width(questions, len(part)), worker))
+                yield from (row for row, *_ in part if "status" in row)
+        finally:
+            runner.run(_close(stack))
 
-    def tasks(advance: Callable[[], None]) -> Iterator[_Task]:
-        for case, run in attempts:
-            chosen = judges_for(judges, case)
-            material = material_of(case.input, result_of(run)) if chosen and run["ending"] == Ending.COMPLETED else None
-            for name, judge in judges.items():
-                if name in chosen:
-                    rows.append(
-                        {"case_id": case.id, "trial": run["trial"], "judge": name, "reply_chars": len(run["reply"])}
-                    )
-                    yield rows[-1], judge, case, material, run["repeat" if "repeat" in run else "trial"]
-                advance()
 
-    async def work_through(due: Iterator[_Task]) -> None:
-        async with open_asker(evaluation, reuse) as ask:
+async def _close(stack: AsyncExitStack) -> None:
+    """After an interruption the workers are still there, and must stop before their connections close."""
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        if task.get_name() == WORKER:
+            task.cancel()
+    await stack.aclose()
 
-            async def worker() -> None:
-                for row, judge, case, material, repeat in due:
-                    verdict = (
-                        await judge.decide(case, material, partial(ask, repeat=repeat))
-                        if material
-                        else JudgeVerdict(Status.ERROR, NOT_COMPLETED)
-                    )
-                    row.update(_columns(judge, verdict, ask) if verdict else {})
 
-            await in_parallel(ask.width(q for judge in judges.values() for q in judge.questions), worker)
+def _tasks(judges: dict[str, Judge], attempts: Iterable[CaseAttempt]) -> Iterator[_Task]:
+    for case, run in attempts:
+        chosen = judges_for(judges, case)
+        material = material_of(case.input, result_of(run)) if chosen and run["ending"] == Ending.COMPLETED else None
+        for name in judges:
+            row = {"case_id": case.id, "trial": run["trial"], "judge": name, "reply_chars": len(run["reply"])}
+            yield row, chosen.get(name), case, material, run["repeat" if "repeat" in run else "trial"]
 
-    with evaluation.workspace.progress.task("Judges", count * len(judges)) as advance:
-        asyncio.run(work_through(tasks(advance)))
-    return [row for row in rows if "status" in row]
+
+async def _work_through(due: Iterator[_Task], ask: Asker, advance: Callable[[], None]) -> None:
+    for row, judge, case, material, repeat in due:
+        if judge:
+            unjudged = JudgeVerdict(Status.ERROR, NOT_COMPLETED)
+            verdict = await judge.decide(case, material, partial(ask, repeat=repeat)) if material else unjudged
+            row.update(_columns(judge, verdict, ask) if verdict else {})
+        advance()
 
 
 def _columns(judge: Judge, verdict: JudgeVerdict, ask: Asker) -> Row:

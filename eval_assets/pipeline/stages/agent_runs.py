@@ -1,21 +1,23 @@
 """`agent_runs`: what the agent did on each attempt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 from eval_assets.agents.attempt import Attempt
 from eval_assets.agents.recorded import read_recordings
 from eval_assets.agents.rows import attempt_columns
 from eval_assets.fingerprint import digest
-from eval_assets.pipeline.attempts import add_costs, identity, jobs_for, models_named, unanswered
+from eval_assets.pipeline.attempts import Costing, Job, identity, jobs_for, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.live_agent import make_attempts
+from eval_assets.pipeline.live_agent import NOT_TRIED, make_attempts
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
 from eval_assets.store.tables import Row
 from eval_assets.suite.agent_settings import LiveSettings, RecordedAgentSettings
+
+_MOST_WARNINGS = 1_000
 
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
@@ -34,48 +36,64 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
     }
 
 
-def _build(evaluation: Evaluation, _: Parents, details: Details) -> list[Row]:
+def _build(evaluation: Evaluation, _: Parents, details: Details) -> Iterator[Row]:
     agent, request, subject = evaluation.version.agent, evaluation.request, evaluation.subject
-    if isinstance(agent, RecordedAgentSettings):
-        rows = list(_recorded_rows(evaluation, agent, details))
-    else:
-        rows = _live_rows(evaluation, agent, details)
-    add_costs(rows, evaluation.suite.settings, *models_named(agent))
-    evaluation.rounds_sampled.add(evaluation.sampling_round)
-    if simulated := [row for row in rows if "user_usage" in row]:
-        details["user_cost"] = total(row.get("user_cost") for row in simulated)
-    if revision := getattr(agent, "revision", None):
-        details["revision"] = revision
     details.update(
         agent=subject.settings,
         agent_fingerprint=subject.fingerprint,
         definition=subject.definition,
         round=evaluation.sampling_round,
         only=request.only,
-        trials=max(row["trial"] for row in rows) + 1,
         trials_asked=request.trials,
         currency=evaluation.suite.settings.currency,
-        oldest_call=min(row["finished_at"] for row in rows),
-        models=sorted({row["model"] for row in rows if row["model"]}),
-        cut_off=sum(row["metadata"].startswith('{"finish_reason"') for row in rows),
-        crashed_before=sum(row["earlier_crashes"] > 0 for row in rows),
-        warnings=[f"{row['case_id']}: {row['warning']}" for row in rows if row["warning"]],
     )
-    return rows
+    if revision := getattr(agent, "revision", None):
+        details["revision"] = revision
+    is_recorded = isinstance(agent, RecordedAgentSettings)
+    rows = recorded_rows(evaluation, agent, details) if is_recorded else _live_rows(evaluation, agent, details)  # type: ignore[arg-type]
+    yield from _described(map(Costing(evaluation.suite.settings, *models_named(agent)).priced, rows), details)
+    evaluation.rounds_sampled.add(evaluation.sampling_round)
 
 
-def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) -> list[Row]:
-    journal, trials = evaluation.workspace.journal, product(evaluation.cases, range(evaluation.trials))
-    jobs = jobs_for(evaluation.version.name, evaluation.subject.fingerprint, evaluation.sampling_round, trials)
-    # An attempt that was in time under a longer limit would not have been under this one.
-    records = {job.key: r for job in jobs if (r := journal.result(job.key)) and r["elapsed_s"] <= agent.timeout_s}
+def _described(rows: Iterable[Row], details: Details) -> Iterator[Row]:
+    """Passes the rows on one by one, since all their transcripts may not fit in memory."""
+    models, refused, users_costs = set(), set(), []
+    warnings: list[str] = []
+    trials = cut_off = crashed_before = 0
+    oldest = now()
+    for row in rows:
+        trials, oldest = max(trials, row["trial"] + 1), min(oldest, row["finished_at"])
+        cut_off += row["metadata"].startswith('{"finish_reason"')
+        crashed_before += row["earlier_crashes"] > 0
+        models.add(row["model"])
+        refused.update(row.get("adaptations", ()))
+        if row["warning"] and len(warnings) < _MOST_WARNINGS:
+            warnings.append(f"{row['case_id']}: {row['warning']}")
+        if "user_usage" in row:
+            users_costs.append(row.get("user_cost"))
+        yield row
+    details.update(trials=trials, oldest_call=oldest, cut_off=cut_off, crashed_before=crashed_before, warnings=warnings)
+    details.update(models=sorted(filter(None, models)), adaptations=sorted(refused))
+    if users_costs:
+        details["user_cost"] = total(users_costs)
+
+
+def live_jobs(evaluation: Evaluation) -> list[Job]:
+    trials = product(evaluation.cases, range(evaluation.trials))
+    return jobs_for(evaluation.version.name, evaluation.subject.fingerprint, evaluation.sampling_round, trials)
+
+
+def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) -> Iterator[Row]:
+    journal, jobs = evaluation.workspace.journal, live_jobs(evaluation)
     earlier_crashes = journal.failure_counts(Ending.CRASH)
-    records |= make_attempts(evaluation, [job for job in jobs if job.key not in records])
-    details["retry"] = sum(record["ending"] != Ending.COMPLETED for record in records.values())
-    return [job.row(records.pop(job.key)) | {"earlier_crashes": earlier_crashes[job.key]} for job in jobs]
+    unfinished = make_attempts(evaluation, [job for job in jobs if not journal.has_result(job.key, agent.timeout_s)])
+    details.update(retry=len(unfinished), not_tried=sum(r["error"].startswith(NOT_TRIED) for r in unfinished.values()))
+    for job in jobs:
+        record = unfinished.get(job.key) or journal.result(job.key) or {}
+        yield job.row(record) | {"earlier_crashes": earlier_crashes[job.key]}
 
 
-def _recorded_rows(evaluation: Evaluation, agent: RecordedAgentSettings, details: Details) -> Iterator[Row]:
+def recorded_rows(evaluation: Evaluation, agent: RecordedAgentSettings, details: Details) -> Iterator[Row]:
     recordings = read_recordings(evaluation.suite.folder / agent.path, agent.path)
     details["unknown_case_ids"] = sorted(recordings.keys() - {case.id for case in evaluation.suite.cases})
     read_at = now()
@@ -84,7 +102,7 @@ def _recorded_rows(evaluation: Evaluation, agent: RecordedAgentSettings, details
         if case.id not in recordings:
             why = f"{agent.path} holds no result for this case"
             yield from (unanswered(case, trial, why) for trial in range(most_trials))
-        for trial, result in sorted(recordings.get(case.id, {}).items()):
+        for trial, result in sorted(recordings.pop(case.id, {}).items()):
             columns = attempt_columns(Attempt(Ending.COMPLETED, result), case.input)
             yield identity(case, trial) | columns | {"finished_at": read_at}
 

@@ -53,6 +53,8 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
             possible = _all_pass_without_judges(board, left_out)
         targets[name] = {"target": target, "value": measured.get(name), **_against_target(name, target, possible)}
     verdict, why = _verdict(targets, board)
+    if (stopped := evaluation.budget.stopped) and verdict is not Verdict.MISSED:
+        verdict, why = Verdict.INCONCLUSIVE, stopped
     details.update(
         scope, cases=len(evaluation.cases), targets=targets, verdict=verdict, why=why, basis=basis_of(results)
     )

@@ -1,32 +1,32 @@
 """`case_results`: one status for each attempt."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.attempts import attempts_to_score
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.metrics import RESERVED, declared_checks, judge_check
-from eval_assets.pipeline.scoring.outcomes import by_attempt, outcome_of
+from eval_assets.pipeline.scoring.outcomes import outcome_of, with_findings
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.status import Status
 from eval_assets.store.tables import Row
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
-    verdicts = parents["judge_verdicts"]
-    findings = by_attempt(
-        parents["rule_checks"].rows(), verdicts.rows("case_id", "trial", "judge", "status", "critique", "cost")
-    )
-    judges = list(verdicts.details["judges"])
+    checks, verdicts = parents["rule_checks"], parents["judge_verdicts"]
+    judges, seen = list(verdicts.details["judges"]), set(checks.details["checks"])
     declared = declared_checks(evaluation.suite, judges)
-    seen = {finding["check"] for attempt in findings.values() for finding in attempt if "judge" not in finding}
     for name in seen & {*RESERVED, *map(judge_check, judges)}:
         raise UsageError(f"The agent reports a score called `{name}`, and that name is taken. Rename the score.")
     scores = sorted(seen - set(declared))
-    details.update(checks=declared + scores, scores=scores, rule_agreement=_rule_agreement(findings.values(), judges))
-
-    for case, run in attempts_to_score(evaluation.cases, parents["agent_runs"], "ending", "error", "cost", "latency_s"):
-        own = findings.pop((case.id, run["trial"]), [])
+    agreed: dict[str, list[bool]] = {name: [] for name in judges}
+    for case, run, own in with_findings(
+        attempts_to_score(evaluation.cases, parents["agent_runs"], "ending", "error", "cost", "latency_s"),
+        checks.rows(),
+        verdicts.rows("case_id", "trial", "judge", "status", "critique", "cost"),
+    ):
+        for judge, agrees in _agreement_with_rules(own) if judges else ():
+            agreed[judge].append(agrees)
         yield outcome_of(run, own, scores) | {
             "case_id": case.id,
             "trial": run["trial"],
@@ -39,19 +39,18 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
             "agent_cost": run["cost"],
             "latency_s": run["latency_s"],
         }
-
-
-def _rule_agreement(attempts: Iterable[list[Row]], judges: list[str]) -> Details:
-    """For each judge, how often it and the rule checks both pass or both fail an attempt."""
-    agreed: dict[str, list[bool]] = {name: [] for name in judges}
-    for findings in attempts if judges else ():
-        rules = Status.worst(finding["status"] for finding in findings if "judge" not in finding)
-        for verdict in findings:
-            if "judge" in verdict and {rules, verdict["status"]} <= {Status.PASS, Status.FAIL}:
-                agreed[verdict["judge"]].append(rules == verdict["status"])
-    return {
+    agreement = {
         name: {"n": len(flags), "rate": sum(flags) / len(flags) if flags else None} for name, flags in agreed.items()
     }
+    details.update(checks=declared + scores, scores=scores, rule_agreement=agreement)
+
+
+def _agreement_with_rules(findings: list[Row]) -> Iterator[tuple[str, bool]]:
+    """For each judge that passed or failed the attempt, whether the rule checks did the same."""
+    rules = Status.worst(finding["status"] for finding in findings if "judge" not in finding)
+    for verdict in findings:
+        if "judge" in verdict and {rules, verdict["status"]} <= {Status.PASS, Status.FAIL}:
+            yield verdict["judge"], rules == verdict["status"]
 
 
 STAGE = Stage(

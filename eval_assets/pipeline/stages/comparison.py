@@ -41,6 +41,8 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
             "is_itself": name not in confirmations.details["suspicions"],
         }
         details["references"][name] = outcome | _decide(outcome, pairs, evaluation.suite.settings.gate.zero_tolerance)
+        if (stopped := evaluation.budget.stopped) and details["references"][name]["verdict"] != Comparison.REGRESSION:
+            details["references"][name].update(verdict=Comparison.INCONCLUSIVE, why=stopped)
         yield from (_row(name, pair, fresh[pair.case.id]) for pair in pairs)
 
 

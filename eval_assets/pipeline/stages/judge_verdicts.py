@@ -1,6 +1,6 @@
 """`judge_verdicts`: each judge's verdict on each reply."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from pydantic_core import to_json
@@ -11,9 +11,10 @@ from eval_assets.judges.judge import Judge
 from eval_assets.judges.kinds import fingerprint_of
 from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.scoring.asker import Reuse
+from eval_assets.pipeline.scoring.asker import NOT_ASKED, Reuse
 from eval_assets.pipeline.scoring.verdicts import judge_attempts, judge_inputs
 from eval_assets.pipeline.stage import Details, Parents, Stage
+from eval_assets.pipeline.workspace import now
 from eval_assets.stats.agreement import spearman
 from eval_assets.stats.summaries import total
 from eval_assets.status import Status
@@ -30,23 +31,27 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
     judges, runs = evaluation.judges, parents["agent_runs"]
-    rows = judge_attempts(evaluation, attempts_to_score(evaluation.cases, runs), runs.row_count, Reuse())
-    calls = {call["key"]: call for row in rows for call in row["calls"]}
-    served: dict[str, set[str]] = {}
-    for call in calls.values():
-        served.setdefault(call["asked"], set()).update(filter(None, [call.get("model")]))
-    details.update(
-        judges={
-            name: _describe(judge, [row for row in rows if row["judge"] == name]) for name, judge in judges.items()
-        },
-        served_by={name: sorted(models) for name, models in served.items()},
-        retry=sum(map(_is_worth_retrying, rows)),
-        paid_verdicts=len(calls),
-        oldest_call=min((call["finished_at"] for call in calls.values()), default=None),
-    )
-    for row in rows:
+    tallies = {name: _Tally(judge) for name, judge in judges.items()}
+    served: dict[str, set[str]] = defaultdict(set)
+    paid: set[str] = set()
+    retry, oldest = 0, now()
+    for row in judge_attempts(evaluation, attempts_to_score(evaluation.cases, runs), runs.row_count, Reuse()):
+        tallies[row["judge"]].add(row)
+        retry += _is_worth_retrying(row)
+        for call in row["calls"]:
+            if not call.get("error", "").startswith(NOT_ASKED):
+                paid.add(call["key"])
+            served[call["asked"]].add(call.get("model"))
+            oldest = min(oldest, call["finished_at"])
         # One call is all there in the row's own columns.
         yield row | {"calls": to_json(row["calls"]) if row["calls"][1:] else None, "detail": to_json(row["detail"])}
+    details.update(
+        judges={name: tally.described() for name, tally in tallies.items()},
+        served_by={name: sorted(filter(None, models)) for name, models in served.items()},
+        retry=retry,
+        paid_verdicts=len(paid),
+        oldest_call=oldest if paid else None,
+    )
 
 
 def _is_worth_retrying(row: Row) -> bool:
@@ -55,24 +60,48 @@ def _is_worth_retrying(row: Row) -> bool:
     return not row["calls"] or any("error" in call for call in row["calls"])
 
 
-def _describe(judge: Judge, rows: list[Row]) -> Details:
-    calls = [call for row in rows for call in row["calls"]]
-    scored = [row for row in rows if row["score"] is not None]
-    described = {
-        **judge.identity,
-        "fingerprint": fingerprint_of(judge),
-        "system": judge.questions[0].system if judge.questions else None,
-        "asked": [question.identity["model"] for question in judge.questions],
-        "models": sorted({call["model"] for call in calls if call.get("model")}),
-        "adaptations": sorted({name for call in calls for name in call.get("adaptations", ())}),
-        "evidence_cut": sum(row["evidence_cut"] for row in rows),
-        "causes": dict(Counter(row["detail"]["cause"] for row in rows if "cause" in row["detail"]).most_common()),
-        "queue": [{"case_id": row["case_id"], "trial": row["trial"]} for row in rows if "queued" in row["detail"]],
-        "length_spearman": spearman([row["score"] for row in scored], [row["reply_chars"] for row in scored]),
-    }
-    return described | {
-        "cascade": _savings([row for row in rows if row["calls"]]) if isinstance(judge, Cascade) else None
-    }
+class _Tally:
+    """What a report says of one judge, gathered without keeping what it was shown."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._models: set[str] = set()
+        self._adaptations: set[str] = set()
+        self._causes: Counter[str] = Counter()
+        self._scored: list[tuple[float, int]] = []
+        self._queue: list[Row] = []
+        self._cascaded: list[Row] = []
+        self._cut = 0
+
+    def add(self, row: Row) -> None:
+        for call in row["calls"]:
+            self._models.add(call.get("model"))
+            self._adaptations.update(call.get("adaptations", ()))
+        self._cut += row["evidence_cut"]
+        if row["score"] is not None:
+            self._scored.append((row["score"], row["reply_chars"]))
+        if "cause" in row["detail"]:
+            self._causes[row["detail"]["cause"]] += 1
+        if "queued" in row["detail"]:
+            self._queue.append({"case_id": row["case_id"], "trial": row["trial"]})
+        if "strong_alone_cost" in row["detail"]:
+            self._cascaded.append({key: row[key] for key in ("status", "cost", "detail")})
+
+    def described(self) -> Details:
+        judge = self._judge
+        return {
+            **judge.identity,
+            "fingerprint": fingerprint_of(judge),
+            "system": judge.questions[0].system if judge.questions else None,
+            "asked": [question.identity["model"] for question in judge.questions],
+            "models": sorted(filter(None, self._models)),
+            "adaptations": sorted(self._adaptations),
+            "evidence_cut": self._cut,
+            "causes": dict(self._causes.most_common()),
+            "queue": self._queue,
+            "length_spearman": spearman(*([pair[side] for pair in self._scored] for side in (0, 1))),
+            "cascade": _savings(self._cascaded) if isinstance(judge, Cascade) else None,
+        }
 
 
 def _savings(rows: list[Row]) -> Details:

@@ -113,7 +113,7 @@ async def _duels(
                     row.update(reply_a=a["reply"], reply_b=b["reply"], person=person and person.value)
                     advance()
 
-            await in_parallel(ask.width(judge.questions), worker)
+            await in_parallel(ask.width(judge.questions, len(pairs)), worker)
     return rows
 
 

@@ -13,10 +13,13 @@ from eval_assets.store.tables import Row
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
     runs, settings = parents["agent_runs"], evaluation.suite.settings.checks
     details.update(settings=settings.model_dump(), retry=0)
+    seen = set()
     for row in check_attempts(evaluation, attempts_to_score(evaluation.cases, runs), runs.row_count):
         if row["status"] == Status.ERROR and row["check"] in settings.custom and row["observed"] != NOT_COMPLETED:
             details["retry"] += 1
+        seen.add(row["check"])
         yield row
+    details["checks"] = sorted(seen)
 
 
 STAGE = Stage(
