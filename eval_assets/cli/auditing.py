@@ -11,15 +11,13 @@ from eval_assets.pipeline import pruning
 from eval_assets.pipeline.stages.history import executions
 from eval_assets.pipeline.stored import execution_table
 from eval_assets.pipeline.test_split import uses_of_test_split
-from eval_assets.pipeline.workspace import open_workspace
+from eval_assets.pipeline.workspace import open_store, open_workspace
 from eval_assets.reports import explanation
 from eval_assets.reports.history import history_grid
 from eval_assets.reports.layout import Grid
 from eval_assets.reports.terminal import print_grid, print_page
-from eval_assets.store.home import Home
 from eval_assets.store.lineage import find_damage
-from eval_assets.store.tables import Partition, Store
-from eval_assets.suite.folder import require_suite
+from eval_assets.store.tables import Partition
 from eval_assets.suite.split import SPLITS
 
 _ROWS_IN_TERMINAL = 20
@@ -64,9 +62,7 @@ def explain_number(output: Output, folder: Path, partition: Partition, metric: s
 
 
 def audit_store(output: Output, folder: Path) -> None:
-    """Without reading the suite's settings or the journal: the tables alone must answer."""
-    require_suite(folder)
-    store = Store(Home(folder.resolve()))
+    store = open_store(folder)
     damage, count = find_damage(store), len(store.all_tables())
     uses = uses_of_test_split(folder, store, {found.table for found in damage})
     if uses:
@@ -93,15 +89,14 @@ def prune_store(
         raise UsageError("Say what to drop: --keep N for all but the newest N executions of each version, or --broken.")
     with open_workspace(folder, output) as workspace:
         names = pruning.broken_tables(workspace) if keep is None else pruning.old_tables(workspace, keep)
-        replies = sorted(
-            name for name in names if name.startswith("agent_runs/") and (workspace.store.root / name).exists()
-        )
+        present = [table for table in workspace.store.all_tables() if table.name in names]
+        replies = [table.name for table in present if table.name.startswith("agent_runs/")]
         if broken and replies and not (with_replies or dry_run):
             raise UsageError(
                 f"That would drop replies, such as {replies[0]}, and a baseline that is not pinned could move to newer "
                 "ones. Nothing was dropped. Restore the damaged tables, or pass --with-replies."
             )
-        size = sum(table.path.stat().st_size for table in workspace.store.all_tables() if table.name in names)
+        size = sum(table.size for table in present)
         if not dry_run:
             pruning.drop(workspace, names)
     output.line(

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from eval_assets.cli.output import Output
-from eval_assets.defs.instance import dagster_home, open_instance
+from eval_assets.defs.instance import open_instance
 from eval_assets.errors import UsageError
+from eval_assets.store.disk import naming_a_full_disk
 from eval_assets.store.home import Home
 from eval_assets.suite.folder import Suite
 
@@ -20,15 +21,16 @@ def serve_dagster(output: Output, folder: Path, port: int) -> None:
         socket.create_server((_HOST, port)).close()
     except OSError as error:
         raise UsageError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
-    open_instance(home).dispose()
+    with naming_a_full_disk(home), open_instance(home) as instance:
+        dagster_home = instance.root_directory
     url = f"http://{_HOST}:{port}"
     output.line(f"Starting Dagster on {url}. Stop it with Ctrl-C.")
     output.result({"url": url})
     output.stdout.flush()
-    env = os.environ | {"DAGSTER_HOME": str(dagster_home(home)), "EVAL_ASSETS_SUITE": str(home.suite_folder)}
+    env = os.environ | {"DAGSTER_HOME": dagster_home, "EVAL_ASSETS_SUITE": str(home.suite_folder)}
     if "PYTHONPATH" in env:
         env["PYTHONPATH"] = os.pathsep.join(str(Path(entry).resolve()) for entry in env["PYTHONPATH"].split(os.pathsep))
     argv = [sys.executable, "-m", "dagster", "dev", "-m", "eval_assets.definitions", "-h", _HOST, "-p", str(port)]
     # Dagster would load a `.env` in its working directory over DAGSTER_HOME, and `-m` would import from there.
-    os.chdir(dagster_home(home))
+    os.chdir(dagster_home)
     os.execve(sys.executable, argv, env)

@@ -9,13 +9,12 @@ import dagster as dg
 
 from eval_assets.defs.partitions import PARTITIONS
 from eval_assets.fingerprint import digest
+from eval_assets.pipeline.workspace import open_store
 from eval_assets.reports.judging import trust_text
 from eval_assets.reports.run_layout import target_figures
 from eval_assets.reports.summary import Summary
 from eval_assets.status import Trust
-from eval_assets.store.home import Home
 from eval_assets.store.lineage import find_damage
-from eval_assets.store.tables import Store
 
 
 def target_specs(targets: Iterable[str]) -> list[dg.AssetCheckSpec]:
@@ -62,7 +61,7 @@ def gate_results(summary: Summary) -> Iterator[dg.AssetCheckResult]:
 def audit_check(suite_folder: Path) -> dg.AssetChecksDefinition:
     @dg.asset_check(asset="dataset", description="Every table in the store matches its hash, and none is missing.")
     def store_is_whole() -> dg.AssetCheckResult:
-        damage = find_damage(Store(Home(suite_folder)))
+        damage = find_damage(open_store(suite_folder))
         return dg.AssetCheckResult(passed=not damage, metadata={found.table: found.problem for found in damage[:50]})
 
     return store_is_whole

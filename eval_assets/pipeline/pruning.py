@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.gate.references import sampling_of, samplings
 from eval_assets.pipeline.workspace import Workspace
-from eval_assets.store import ledger
 from eval_assets.store.lineage import ancestry, find_damage
 from eval_assets.store.schemas import SCHEMAS
 from eval_assets.store.tables import Table
@@ -57,9 +56,5 @@ def _worth_keeping(folder: list[Table], keep: int) -> Iterator[Table]:
 
 
 def drop(workspace: Workspace, names: set[str]) -> None:
-    root = workspace.store.root
-    if names:
-        ledger.record(root, "pruned", sorted(names))
     # Children first, so that an interruption leaves no table without its parents.
-    for name in sorted(names, key=lambda name: -list(SCHEMAS).index(name.partition("/")[0])):
-        (root / name).unlink(missing_ok=True)
+    workspace.store.shelf.remove(sorted(names, key=lambda name: -list(SCHEMAS).index(name.partition("/")[0])))

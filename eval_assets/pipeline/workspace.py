@@ -1,6 +1,7 @@
 """A suite together with its store and journal, open for one command or one Dagster run."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,10 +11,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+from eval_assets.errors import UsageError
+from eval_assets.store.disk import naming_a_full_disk
 from eval_assets.store.home import Home
 from eval_assets.store.journal import Journal, open_journal
+from eval_assets.store.s3 import S3Shelf
+from eval_assets.store.scratch import remove_abandoned
+from eval_assets.store.shared_revisions import JournalWithSharedRevisions
 from eval_assets.store.tables import Store
-from eval_assets.suite.folder import Suite
+from eval_assets.suite.folder import SUITE_FILE, Suite, read_suite_file, require_suite
 
 
 class Progress(Protocol):
@@ -47,8 +53,28 @@ class Workspace:
 def open_workspace(folder: Path, progress: Progress) -> Iterator[Workspace]:
     suite = Suite(folder)
     home = Home(suite.folder)
-    with open_journal(home) as journal:
-        yield Workspace(suite, home, Store(home), journal, progress)
+    store = Store(home, suite.settings.store)
+    with naming_a_full_disk(home):
+        remove_abandoned(home)
+        with open_journal(home) as journal:
+            if isinstance(store.shelf, S3Shelf):
+                journal = JournalWithSharedRevisions(journal, store.shelf)
+            yield Workspace(suite, home, store, journal, progress)
+
+
+def open_store(folder: Path) -> Store:
+    """Without the journal or any other setting, so that a local store can be audited whatever else is broken."""
+    require_suite(folder)
+    home = Home(folder.resolve())
+    try:
+        written = read_suite_file(folder).value
+    except UsageError:
+        # Never vouch for the local tables when the suite means others.
+        if re.search(rb"(?m)^[^\w\s#]*store\W*:", (folder / SUITE_FILE).read_bytes()):
+            raise
+        return Store(home)
+    url = written.get("store") if isinstance(written, dict) else None
+    return Store(home, None if url is None else str(url).strip())
 
 
 def now() -> str:

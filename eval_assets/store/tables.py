@@ -14,18 +14,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eval_assets.errors import UsageError
-from eval_assets.files import scratch_file
 from eval_assets.fingerprint import digest, file_digest
-from eval_assets.store import ledger
 from eval_assets.store.format import FORMAT_VERSION, refuse_newer
 from eval_assets.store.home import Home
-from eval_assets.store.locks import exclusive
+from eval_assets.store.local import LocalShelf
+from eval_assets.store.s3 import S3Shelf
 from eval_assets.store.schemas import SCHEMAS
+from eval_assets.store.scratch import scratch_table
+from eval_assets.store.shelf import Shelf, number_of
 
 Row = dict[str, Any]
 _METADATA_KEY = b"eval_assets"
 _BATCH_ROWS = 5_000
-_FILE_PATTERN = "[0-9]*-*.parquet"
 _REMEDY = "Restore it from a backup or from git. Or run `eval-assets prune --broken`: the journal keeps the paid calls."
 
 
@@ -55,21 +55,26 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Table:
-    root: Path
+    shelf: Shelf
     name: str
 
     @property
-    def path(self) -> Path:
-        return self.root / self.name
+    def path(self) -> Path | str:
+        """A local path, or a URL."""
+        return self.shelf.path(self.name)
 
     @property
     def content_digest(self) -> str:
         """The hash of the file's bytes as written. It is part of the name, so children record it too."""
-        return self.path.stem.partition("-")[2]
+        return self.name.rpartition("-")[2].removesuffix(".parquet")
 
     @property
     def number(self) -> int:
-        return int(self.path.name.partition("-")[0])
+        return number_of(self.name)
+
+    @property
+    def size(self) -> int:
+        return self.shelf.size(self.name)
 
     @property
     def provenance(self) -> Provenance:
@@ -84,11 +89,11 @@ class Table:
         return self._footer[1]
 
     def parent(self, asset: str) -> "Table":
-        return Table(self.root, self.provenance.parents[asset])
+        return Table(self.shelf, self.provenance.parents[asset])
 
     def verify(self) -> None:
         _ = self.provenance  # refuses a newer format
-        if not self._is_whole:
+        if not self.is_whole:
             raise UsageError(f"{self.path} was altered after it was written. {_REMEDY}")
 
     def rows(self, *columns: str) -> Iterator[Row]:
@@ -98,8 +103,8 @@ class Table:
                 yield from batch.to_pylist(maps_as_pydicts="strict")
 
     @cached_property
-    def _is_whole(self) -> bool:
-        return file_digest(self.path) == self.content_digest
+    def is_whole(self) -> bool:
+        return self.shelf.digest(self.name) == self.content_digest
 
     @cached_property
     def _footer(self) -> tuple[Provenance, int]:
@@ -112,15 +117,21 @@ class Table:
     @contextmanager
     def _open(self) -> Iterator[Any]:
         try:
-            with pq.ParquetFile(self.path) as file:
+            with self.shelf.source(self.name) as source, pq.ParquetFile(source) as file:
                 yield file
         except (OSError, KeyError, TypeError, pa.ArrowException) as error:
             raise UsageError(f"{self.path} is missing or damaged ({error}). {_REMEDY}") from error
 
 
-@dataclass(frozen=True)
 class LooseTable(Table):
     """A table outside the store, whose name is the user's and holds no hash."""
+
+    def __init__(self, suite_folder: Path, name: str) -> None:
+        super().__init__(LocalShelf(Home(suite_folder), suite_folder), name)
+
+    @property
+    def path(self) -> Path:
+        return Path(super().path)
 
     @cached_property
     def content_digest(self) -> str:
@@ -141,41 +152,31 @@ def write_parquet(path: Path, provenance: Provenance, rows: Iterable[Row], level
 
 
 class Store:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, url: str | None = None) -> None:
         self._home = home
-        self.root = home.path / "store"
+        self.shelf: Shelf = LocalShelf(home, home.path / "store") if url is None else S3Shelf(url)
 
     def tables(self, asset: str, partition: Partition) -> list[Table]:
         """Oldest first."""
-        return self._matching(self.root / _folder(asset, partition), _FILE_PATTERN)
+        return [Table(self.shelf, name) for name in self.shelf.names(_folder(asset, partition))]
 
     def all_tables(self) -> list[Table]:
-        return self._matching(self.root, f"**/{_FILE_PATTERN}")
+        return [Table(self.shelf, name) for name in self.shelf.all_names()]
 
     def versions(self, split: str, asset: str = "aggregates") -> list[str]:
         """Those that have results, whether or not their prompt file is still there."""
-        return sorted(path.name.partition("=")[2] for path in self.root.glob(f"{asset}/split={split}/version=*"))
+        folders = self.shelf.subfolders(f"{asset}/split={split}")
+        return sorted(name.removeprefix("version=") for name in folders if name.startswith("version="))
 
     def newest(self, asset: str, partition: Partition) -> Table | None:
-        tables = self.tables(asset, partition)
-        return tables[-1] if tables else None
+        names = self.shelf.names(_folder(asset, partition))
+        return Table(self.shelf, names[-1]) if names else None
 
     def write(self, partition: Partition, provenance: Provenance, rows: Iterable[Row]) -> Table:
-        folder = _folder(provenance.asset, partition)
-        with scratch_file(self._home.folder("store") / folder) as scratch:
+        with scratch_table(self._home) as scratch:
             write_parquet(scratch, provenance, rows)
-            content = file_digest(scratch)
-            # Files are ordered by a counter: clocks step back, and differ between machines.
-            with exclusive(self._home, "store"):
-                newest = self.newest(provenance.asset, partition)
-                table = Table(self.root, f"{folder}/{newest.number + 1 if newest else 1:06}-{content}.parquet")
-                scratch.replace(table.path)
-                ledger.record(self.root, "written", [table.name])
-        return table
-
-    def _matching(self, folder: Path, pattern: str) -> list[Table]:
-        prefix = len(self.root.as_posix()) + 1
-        return [Table(self.root, name[prefix:]) for name in sorted(path.as_posix() for path in folder.glob(pattern))]
+            name = self.shelf.add(_folder(provenance.asset, partition), scratch, file_digest(scratch))
+        return Table(self.shelf, name)
 
 
 def _folder(asset: str, partition: Partition) -> str:

@@ -6,10 +6,11 @@ from eval_assets.pipeline.gate.references import Source, pin_file
 from eval_assets.pipeline.stages.baseline import scored_baseline
 from eval_assets.pipeline.workspace import now
 from eval_assets.status import Ending
-from eval_assets.store.tables import Provenance, Table, write_parquet
+from eval_assets.store.locks import exclusive
+from eval_assets.store.tables import LooseTable, Provenance, Table, write_parquet
 
 
-def pin_baseline(evaluation: Evaluation, runs: Table, notes: list[str]) -> Table:
+def pin_baseline(evaluation: Evaluation, runs: Table, notes: list[str]) -> LooseTable:
     source = Source(evaluation.request.version, runs)
     rows = [row for row in scored_baseline(evaluation, source, {}, notes) if row["ending"] != Ending.ERROR]
     provenance = Provenance(
@@ -22,7 +23,9 @@ def pin_baseline(evaluation: Evaluation, runs: Table, notes: list[str]) -> Table
         details=runs.details | {"prompt": source.prompt, "source_commit": runs.provenance.git_commit},
     )
     pinned = pin_file(evaluation.suite.folder, source.version)
-    with scratch_file(pinned.path.parent) as scratch:
+    with exclusive(evaluation.workspace.home, "pin"), scratch_file(pinned.path.parent) as scratch:
+        for abandoned in scratch.parent.glob(f".{'[0-9a-f]' * 16}.tmp"):  # by a pin that was killed
+            abandoned.unlink()
         # The trials of a case are much alike, and compress best side by side.
         write_parquet(scratch, provenance, sorted(rows, key=lambda row: (row["case_id"], row["trial"])), level=15)
         scratch.replace(pinned.path)
