@@ -15,7 +15,7 @@ ui: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "not slow"
 
-# What `make test` leaves out needs Chromium on PATH.
+# What `make test` leaves out needs Chromium on PATH, and the servers that .ci/services installs.
 test-all: test
 	$(BIN)/pytest -m slow
 

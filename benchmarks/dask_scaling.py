@@ -34,6 +34,4 @@ def run_on(workers: int, cases: int) -> tuple[float, object]:
 
 if __name__ == "__main__":
     (one, first), (two, second) = (run_on(count, int(sys.argv[1]) if sys.argv[1:] else 150) for count in (1, 2))
-    print(
-        f"one worker {one:.1f} s, two workers {two:.1f} s: {one / two:.2f} times as fast; same results: {first == second}"
-    )
+    print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times as fast; same results: {first == second}")

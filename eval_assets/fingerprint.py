@@ -3,6 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _HEX_DIGITS = 32
@@ -14,4 +15,8 @@ def digest(value: object) -> str:
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:_HEX_DIGITS]
+        return stream_digest(file)
+
+
+def stream_digest(file: Any) -> str:
+    return hashlib.file_digest(file, "sha256").hexdigest()[:_HEX_DIGITS]

@@ -1,14 +1,11 @@
 """The suites in examples/."""
 
-import os
 import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, SuiteFolder, free_port
+from harness import REPOSITORY, SuiteFolder
 from in_process import evaluated
+from servers import postgres_server
 
 from eval_assets.reports.current import summary_of_run
 
@@ -20,24 +17,8 @@ def example(name, tmp_path):
 
 @pytest.fixture
 def postgres():
-    """A server of its own, on loopback. It refuses to run as root."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    assert initdb, "this test needs PostgreSQL: apt-get install postgresql"
-    user, port = "nobody" if os.geteuid() == 0 else None, free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            argv = [Path(initdb).resolve().with_name(program), "-D", f"{folder}/data", *arguments]
-            subprocess.run(argv, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "--username=desk", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        run("pg_ctl", "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
-        try:
-            yield {"PGHOST": "127.0.0.1", "PGPORT": str(port), "PGUSER": "desk", "PGDATABASE": "postgres"}
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+    with postgres_server() as env:
+        yield env
 
 
 @pytest.mark.slow

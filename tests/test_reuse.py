@@ -220,3 +220,11 @@ def test_the_users_edits_count_and_the_agents_own_writes_do_not(suite):
         database.execute("insert into seen values (2)")
     assert suite.stale()["agent_runs"] == ["the agent's code changed (k_b, made.db, state_1.txt)"]
     assert [calls(suite), calls(suite)] == [(1, 0), (0, 0)]
+
+
+def test_replies_in_the_store_outlive_the_journal(chat_suite):
+    chat_suite.run()
+    for path in chat_suite.path.glob(".eval-assets/journal.sqlite*"):
+        path.unlink()
+    chat_suite.edit("cases.jsonl", "question b", "question B")
+    assert calls(chat_suite)[0] == 1

@@ -21,7 +21,7 @@ def using_postgres(variable: str, place: str) -> Iterator[None]:
     try:
         from dagster_postgres.utils import DagsterPostgresException
     except ImportError:
-        raise UsageError(f"{place}: PostgreSQL needs an extra: pip install 'eval-assets[postgres]'") from None
+        raise UsageError(f"{place}: PostgreSQL needs an extra. In the clone: pip install '.[postgres]'") from None
     from sqlalchemy import NullPool, create_engine
     from sqlalchemy.exc import DBAPIError
 

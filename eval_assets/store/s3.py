@@ -4,7 +4,6 @@ S3 has no locks and cannot append. So a table's number is claimed with a conditi
 ledger is one empty object for each table. Both lie in folders that start with `_`, which Arrow and Spark skip.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +17,7 @@ from typing import Any
 import pyarrow as pa
 
 from eval_assets.errors import UsageError, describe
+from eval_assets.fingerprint import stream_digest
 from eval_assets.store.shelf import TABLE_PATTERN, next_number, table_name
 
 _URL = re.compile(r"s3://([A-Za-z0-9][\w.-]*)((?:/[^/?#]+)*)/*", re.ASCII)
@@ -39,7 +39,7 @@ class S3Shelf:
         try:
             from s3fs import S3FileSystem  # type: ignore[import-untyped]
         except ImportError:
-            raise UsageError("suite.yaml: a `store` on S3 needs an extra: pip install 'eval-assets[s3]'") from None
+            raise UsageError("suite.yaml: a `store` on S3 needs an extra. In the clone: pip install '.[s3]'") from None
         self._url, self._bucket, self._prefix = url.rstrip("/"), match[1], f"{match[2]}/"[1:]
         self._files = S3FileSystem(default_block_size=8 << 20, use_listings_cache=False, config_kwargs=_CLIENT)
         self._files.retries = 1  # botocore already retries, and the two counts would multiply
@@ -72,7 +72,7 @@ class S3Shelf:
 
     def digest(self, name: str) -> str:
         with self.source(name) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+            return stream_digest(file)
 
     @contextmanager
     def source(self, name: str) -> Iterator[Any]:

@@ -14,8 +14,8 @@ from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
-from eval_assets.store.tables import Row
-from eval_assets.suite.agent_settings import LiveSettings, RecordedAgentSettings
+from eval_assets.store.tables import Partition, Row
+from eval_assets.suite.agent_settings import ChatAgentSettings, LiveSettings, RecordedAgentSettings
 
 _MOST_WARNINGS = 1_000
 
@@ -86,11 +86,28 @@ def live_jobs(evaluation: Evaluation) -> list[Job]:
 def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) -> Iterator[Row]:
     journal, jobs = evaluation.workspace.journal, live_jobs(evaluation)
     earlier_crashes = journal.failure_counts(Ending.CRASH)
-    unfinished = make_attempts(evaluation, [job for job in jobs if not journal.has_result(job.key, agent.timeout_s)])
+    due = [job for job in jobs if not journal.has_result(job.key, agent.timeout_s)]
+    _recover_from_store(evaluation, agent, {job.key for job in due})
+    unfinished = make_attempts(evaluation, [job for job in due if not journal.has_result(job.key, agent.timeout_s)])
     details.update(retry=len(unfinished), not_tried=sum(r["error"].startswith(NOT_TRIED) for r in unfinished.values()))
     for job in jobs:
         record = unfinished.get(job.key) or journal.result(job.key) or {}
         yield job.row(record) | {"earlier_crashes": earlier_crashes[job.key]}
+
+
+def _recover_from_store(evaluation: Evaluation, agent: LiveSettings, keys: set[str]) -> None:
+    """Another machine's attempts, or those of a journal that was lost, are in the newest table."""
+    runs = evaluation.workspace.store.newest(
+        "agent_runs", Partition(evaluation.request.version, evaluation.request.split)
+    )
+    if not keys or not runs or runs.provenance.inputs.get("the time limit") != str(agent.timeout_s):
+        return
+    if any(row["key"] in keys and row["ending"] == Ending.COMPLETED for row in runs.rows("key", "ending")):
+        for row in runs.rows():
+            if row["key"] in keys and row["ending"] == Ending.COMPLETED:
+                # A chat agent's cost follows from its tokens and today's price.
+                repriced = {"cost": None} if isinstance(agent, ChatAgentSettings) else {}
+                evaluation.workspace.journal.add_result(row["key"], row | repriced | {"elapsed_s": agent.timeout_s})
 
 
 def recorded_rows(evaluation: Evaluation, agent: RecordedAgentSettings, details: Details) -> Iterator[Row]:
