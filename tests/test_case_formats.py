@@ -169,7 +169,7 @@ REFUSED = [
     ("c.xlsx", workbook([["input", "facts"], ["a", "#REF!"]]), {}, "c.xlsx:2: `facts` is #REF!"),
     ("c.csv", "input,input.body\na,b", {}, "c.csv:2: `input.body` is filled in, and so is `input`"),
     ("c.csv", "input,forbid\na,\"['b', 'c']\"", {}, "c.csv:2: `forbid` opens as JSON but is not"),
-    ("c.csv", "input,say\na,b", {"facts": "says"}, "no table or JSON file has `says`"),
+    ("c.csv", "input,say\na,b", {"facts": "says"}, "`fields` reads `says`, and this file has `say`"),
     ("c.csv", "input,say\na,b", {"fact": "say"}, "Did you mean `facts`?"),
     ("c.xlsx", "input\na", {}, "cannot be read as a workbook"),
     ("c.xlsx", workbook([["input"], ["a"]], lambda s: s.parent.copy_worksheet(s)), {}, "each have such a table"),
@@ -202,3 +202,13 @@ def test_an_oversized_file_is_refused_unread(suite):
         file.truncate(9 << 20)
     with pytest.raises(UsageError, match="larger than the limit of 8 MB"):
         Suite(suite.path)
+
+
+def test_joined_tables_and_a_misspelt_mapped_column_are_never_misread(suite):
+    suite.settings(cases=["*.csv"], fields={"forbid": "Must not say"})
+    suite.write("a.csv", "id;input;Must not say;max_cost\n1;q;z;0,5\nID;Input;must not say;Max_Cost\n2;r;z;$2\n")
+    assert [(case.id, case.expect.max_cost) for case in Suite(suite.path).cases] == [("1", 0.5), ("2", 2)]
+    suite.write("b.csv", "id,input,Mustnt say\n3,q,z\n")
+    suite.write("c.csv", "id,input,facts,tags\n4,q,a,z\nid,input,tags,facts\n5,r,z,b\n")
+    with pytest.raises(UsageError, match=r"(?s)b.csv: `fields` reads `must_not_say`.*c.csv:3: this is a second header"):
+        _ = Suite(suite.path).cases

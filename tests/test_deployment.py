@@ -214,9 +214,9 @@ def test_a_missing_extra_gives_the_install_command(suite, monkeypatch):
     for module in ("s3fs", "dagster_postgres.utils"):
         monkeypatch.setitem(sys.modules, module, None)
     suite.settings(store="s3://evals", dagster_postgres_env="PG_URL")
-    with pytest.raises(UsageError, match=r"pip install 'eval-assets\[s3\]'"):
+    with pytest.raises(UsageError, match=r"pip install '.\[s3\]'"):
         open_store(suite.path)
-    with pytest.raises(UsageError, match=r"pip install 'eval-assets\[postgres\]'"), open_instance(Home(suite.path)):
+    with pytest.raises(UsageError, match=r"pip install '.\[postgres\]'"), open_instance(Home(suite.path)):
         pass
 
 

@@ -155,3 +155,32 @@ def test_calls_are_read_from_a_transcript_and_secrets_leave_errors(suite):
     failures = suite.run(code=0, env={"DESK_TOKEN": "very-secret-token"})["failures"]
     observed = [failure["findings"][0]["observed"] for failure in failures]
     assert observed == ["refund (errored)", "AssertionError: [secret] (at agent.py:5)"]
+
+
+def test_no_shape_of_transcript_hides_a_call_or_borrows_a_reply(suite):
+    earlier = [
+        {"role": "user", "content": "?"},
+        {"role": "assistant", "content": "950"},
+        {"role": "user", "content": "?"},
+    ]
+    suite.cases(
+        {"input": "blocks", "expect": {"must_not_call": "REFUND"}}, {"input": earlier, "expect": {"facts": "950"}}
+    )
+    suite.python_agent(
+        """
+        from eval_assets import result_from_messages
+
+        def answer(input, context):
+            call = {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "refund", "input": {}}]}
+            return {"reply": "", "messages": [call]} if input == "blocks" else result_from_messages(input)
+        """
+    )
+    assert [failure["findings"][0]["check"] for failure in suite.run()["failures"]] == ["must_not_call", "facts"]
+
+
+def test_a_programs_result_after_a_log_line_is_no_reply_and_its_variables_are_not_stored(suite):
+    cases(suite, "a")
+    suite.write("agent.sh", """echo loaded; echo '{"category": "x", "reply": "y"}'""")
+    suite.settings(agent={"kind": "command", "argv": ["sh", "agent.sh", "${DESK_LOGIN}"]})
+    report = suite.run(env={"DESK_LOGIN": "hunter2hunter2"})
+    assert (report["crashes"], report["agent"]["target"]) == (1, "sh agent.sh ${DESK_LOGIN}")

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from eval_assets.agents.messages import usage_in
+from eval_assets.agents.messages import in_chat_form, usage_in
 from eval_assets.agents.result import AgentResult, ToolCall, Usage
 from eval_assets.agents.transcript import tool_calls_in
 from eval_assets.agents.user import User
@@ -20,7 +20,7 @@ class Conversation:
         self._turns: list[AgentResult] = []
 
     def add_turn(self, result: AgentResult, elapsed_s: float) -> None:
-        turn = _own_part(result, self._spoken)
+        turn = _own_part(result.model_copy(update={"messages": in_chat_form(result.messages)}), self._spoken)
         self._turns.append(turn if turn.latency_s is not None else turn.model_copy(update={"latency_s": elapsed_s}))
         self._transcript += _ending_in(turn.reply, turn.messages)
         self._spoken.append({"role": "assistant", "content": turn.reply})

@@ -1,6 +1,7 @@
 """OpenAI, Anthropic and LangChain messages as Chat Completions messages, and as a result. It imports none of them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 
 from eval_assets.agents.result import AgentResult, Usage
@@ -59,6 +60,17 @@ def as_chat_messages(messages: Iterable[Any]) -> list[Message]:
     return chat
 
 
+def in_chat_form(messages: list[Any]) -> list[Any]:
+    """As they are, unless they hold tool calls in a form that the checks would not see."""
+    if all(isinstance(m, dict) and "role" in m and not isinstance(m.get("content"), list) for m in messages):
+        return messages
+    try:
+        chat = as_chat_messages(messages)
+    except UsageError:
+        return messages
+    return chat if len(tool_calls_in(chat)) > len(tool_calls_in(messages)) else messages
+
+
 def usage_in(messages: Iterable[Any]) -> Usage | None:
     given = [message.get("usage") for message in messages if isinstance(message, dict)]
     counts = [count for count in given if isinstance(count, dict)]
@@ -68,16 +80,9 @@ def usage_in(messages: Iterable[Any]) -> Usage | None:
 
 
 def _last_reply(chat: list[Message]) -> str:
-    """Of the assistant's last turn, which may have ended in a tool call and said nothing."""
-    answered = False
-    for message in reversed(chat):
-        if message["role"] == "assistant":
-            answered = True
-            if text := content_text(message["content"]):
-                return text
-        elif message["role"] == "user" and answered:
-            break
-    return ""
+    """What was said after the user's last message. An earlier reply did not answer it."""
+    last_turn = takewhile(lambda message: message["role"] != "user", reversed(chat))
+    return next(filter(None, (content_text(m["content"]) for m in last_turn if m["role"] == "assistant")), "")
 
 
 def _as_item(given: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from eval_assets.agents.attempt import Attempt
+from eval_assets.agents.messages import in_chat_form
 from eval_assets.agents.result import AgentResult, Evidence, ToolCall, Usage
 from eval_assets.agents.transcript import tool_calls_in
 
@@ -33,20 +34,15 @@ def attempt_columns(attempt: Attempt, case_input: Any) -> dict[str, Any]:
 
 def _own_calls(result: AgentResult, case_input: Any) -> list[ToolCall]:
     """Or else `must_not_call` would pass an agent that shows its calls in `messages` alone."""
-    history = list(case_input) if isinstance(case_input, list) else []
-    if result.tool_calls or not result.messages:
-        # `result_from_messages` cannot tell the calls in a case's own history from the agent's.
-        given = [(call["id"], call["name"], call["arguments"]) for call in tool_calls_in(history)]
-        first = [(call.id, call.name, call.arguments) for call in result.tool_calls[: len(given)]]
-        echoed = given and first == given and len(tool_calls_in(result.messages)) == len(result.tool_calls)
-        return result.tool_calls[len(given) :] if echoed else result.tool_calls
-    own = []
-    for message in result.messages:
-        if message in history:
-            history.remove(message)
-        else:
-            own.append(message)
-    return [ToolCall(**call) for call in tool_calls_in(own)]
+    shown = tool_calls_in(in_chat_form(result.messages))
+    calls = result.tool_calls or [ToolCall(**call) for call in shown]
+    # A transcript that opens with the case's own history holds calls that are not the agent's.
+    history = tool_calls_in(in_chat_form(case_input)) if isinstance(case_input, list) else []
+    given = [(call["id"], call["name"], call["arguments"]) for call in history]
+    echoed = len(shown) == len(calls) and given == [
+        (call.id, call.name, call.arguments) for call in calls[: len(given)]
+    ]
+    return calls[len(given) :] if echoed else calls
 
 
 def result_of(row: dict[str, Any]) -> AgentResult:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jmespath
@@ -19,7 +20,8 @@ from eval_assets.suite.validation import validated
 _SENT_BY_DEFAULT = ("input", "prompt", "version", "case_id", "trial", "conversation_id", "turn")
 _SENDABLE = (*_SENT_BY_DEFAULT, "message", "messages")
 _FIRST_NAME = re.compile(r"\s*([A-Za-z_]\w*)\b(?!\s*\()")
-_OPENS_OBJECT = re.compile(r'\A\{\s*"|^\{\s*"reply"', re.MULTILINE)
+_OPENS_OBJECT = re.compile(r"""\A\{\s*["']|^\{.*["']reply["']\s*:""", re.MULTILINE | re.DOTALL)
+_INTO_INPUT = re.compile(r"input(\.\w+)+")
 _EXCERPT = 300
 
 Expression = Callable[[Any], Any]
@@ -44,7 +46,7 @@ class Wire:
         offered = {name: getattr(context, name) for name in _SENDABLE if name not in ("input", "message")}
         offered |= {"input": session.input, "message": content_text(asked[-1].get("content")) if asked else ""}
         try:
-            return self._params | dict(self._request(offered))
+            return _merged(self._params, dict(self._request(offered)))
         except JMESPathError as error:
             raise EndpointError(f"`agent.request` does not fit this case: {error}") from None
 
@@ -91,7 +93,8 @@ class Wire:
                 "A fixed value goes under `params`, or in single quotes within the text."
             )
             return lambda _: None
-        return self._compiled(template, key)
+        expression = self._compiled(template, key)
+        return partial(_required, expression, template) if _INTO_INPUT.fullmatch(template) else expression
 
     def _compiled(self, text: str, key: str) -> Expression:
         try:
@@ -101,6 +104,21 @@ class Wire:
                 f"{self._place}: `{key}` must be a JMESPath expression, such as a.b[0], not {text!r}."
             )
             return lambda _: None
+
+
+def _required(expression: Expression, text: str, offered: Any) -> Any:
+    if (value := expression(offered)) is None:
+        raise EndpointError(
+            f"`agent.request` asks for `{text}`, which this case lacks. If it may, write `{text} || ''`"
+        )
+    return value
+
+
+def _merged(fixed: dict[str, Any], mapped: dict[str, Any]) -> dict[str, Any]:
+    both = {
+        key for key in fixed.keys() & mapped.keys() if isinstance(fixed[key], dict) and isinstance(mapped[key], dict)
+    }
+    return fixed | mapped | {key: _merged(fixed[key], mapped[key]) for key in both}
 
 
 def excerpt(text: str) -> str:

@@ -16,21 +16,26 @@ _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "
 
 
 def must_call(context: CheckContext) -> Finding:
-    succeeded = {call.name for call in context.result.tool_calls if call.error is None}
-    missing = [entry for entry in context.case.expect.must_call if succeeded.isdisjoint(alternatives(entry))]
+    succeeded = {call.name.casefold() for call in context.result.tool_calls if call.error is None}
+    missing = [entry for entry in context.case.expect.must_call if succeeded.isdisjoint(alternatives(entry.casefold()))]
     return Finding.of(not missing, f"calls {', '.join(missing or context.case.expect.must_call)}", called(context))
 
 
 def must_not_call(context: CheckContext) -> Finding:
     """Trying counts: a banned call that errored was still made."""
     banned = [name for entry in context.case.expect.must_not_call for name in alternatives(entry)]
-    passed = not any(call.name in banned for call in context.result.tool_calls)
+    passed = not any(call.name.casefold() in map(str.casefold, banned) for call in context.result.tool_calls)
     return Finding.of(passed, f"no call of {', '.join(banned)}", called(context))
 
 
 def effects(context: CheckContext) -> Finding:
     wanted, reported = context.case.expect.effects or {}, context.result.effects
     expected = as_text(wanted)
+    # A table's headers are read in lower case.
+    spelling = {name.casefold(): name for name in reported or {}}
+    wanted = {
+        name if name in (reported or {}) else spelling.get(name.casefold(), name): v for name, v in wanted.items()
+    }
     if not all(_same(value, (reported or {}).get(name)) for name, value in wanted.items()):
         return Finding(Status.FAIL, expected, as_text(reported or "no effects reported"))
     # Silence, or a misspelt name, must not pass for "it did not happen".
@@ -51,7 +56,7 @@ def _same(expected: object, observed: object) -> bool:
         return len(expected) == len(observed) and all(map(_same, expected, observed))
     expected, observed = (_TRUTH.get(v.casefold(), v) if isinstance(v, str) else v for v in (expected, observed))
     if isinstance(expected, bool):
-        return expected == bool(observed)
+        return expected == (bool(observed) and observed not in ("0", "0.0", "0.00"))
     if expected == observed or (isinstance(expected, str) and isinstance(observed, str)):
         return expected == observed
     try:

@@ -40,13 +40,16 @@ def tool_order(context: CheckContext) -> Finding:
 def tool_counts(context: CheckContext) -> Finding:
     ranges, calls = dict(context.case.expect.tool_counts), context.result.tool_calls
     expected = "; ".join(f"{tool}: {_span(allowed)}" for tool, allowed in ranges.items())
-    made = Counter(call.name for call in calls)
+    made = Counter(call.name.casefold() for call in calls)
     if others := ranges.pop(_EACH_OTHER_TOOL, None):
-        named = {name for tool in ranges for name in alternatives(tool)}
+        named = {name for tool in ranges for name in alternatives(tool.casefold())}
         ranges |= {name: others for name in made if name not in named}
     passed, observed = True, []
     for tool, allowed in ranges.items():
-        tried, succeeded = sum(made[name] for name in alternatives(tool)), sum(_is(call, tool) for call in calls)
+        tried, succeeded = (
+            sum(made[name] for name in alternatives(tool.casefold())),
+            sum(_is(call, tool) for call in calls),
+        )
         passed &= succeeded >= allowed.min and (allowed.max is None or tried <= allowed.max)
         observed.append(f"{tool}: {tried}" + (f" ({tried - succeeded} errored)" if tried > succeeded else ""))
     return Finding.of(passed, expected, "; ".join(observed) or "no tool call")
@@ -81,7 +84,7 @@ def _within(limit: float | None, amount: float | None, unit: str, if_unknown: st
 
 
 def _is(call: ToolCall, tool: str) -> bool:
-    return call.error is None and call.name in alternatives(tool)
+    return call.error is None and call.name.casefold() in alternatives(tool.casefold())
 
 
 def _asked(wanted: ToolArgs) -> str:

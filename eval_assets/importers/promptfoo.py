@@ -15,7 +15,9 @@ from eval_assets.suite.dataset import matching_paths
 
 _OWNER, _SHAPE = "a promptfoo test", "A test has `vars` and `assert`, or in a table a column for each variable."
 _DATA_FILE = re.compile(r"\.(csv|tsv|xlsx|ya?ml|jsonl?)$", re.IGNORECASE)
-_ANSWER_NAME = re.compile(r"label|answer|ideal|target|reference|ground_?truth|(expected|gold|correct)\w*", re.I)
+_ANSWER_NAME = re.compile(
+    r"label|solution|answer|ideal|target|reference|ground_?truth|(expected|gold|correct)\w*", re.I
+)
 
 
 def is_promptfoo(first: Record) -> bool:
@@ -143,13 +145,14 @@ def _answer_variables(tests: list[Json], bundle: Bundle) -> set[str]:
         return name in test["vars"] and any(as_text(test["vars"][name]) == v or named.search(v) for v in values)
 
     withheld = set()
+    runs_code = any("file://" in as_text(assertion.get("value")) for test in tests for assertion in test["assert"])
     for name in dict.fromkeys(name for test in tests for name in test["vars"]):
         asserted = [is_asserted(name, test) for test in tests]
-        if any(asserted) and _ANSWER_NAME.fullmatch(name):
+        if (any(asserted) or runs_code) and _ANSWER_NAME.fullmatch(name):
             withheld.add(name)
             bundle.note(f"`{name}` holds the expected answer, so it is kept in `expect.extra` and out of the input.")
-        elif all(asserted):
-            bundle.note(f"Every test asserts on `{name}`, which the agent sees. If it is the answer, take it out.")
+        elif any(asserted):
+            bundle.note(f"An assertion uses `{name}`, which the agent sees. If it is the answer, take it out.")
     return withheld
 
 

@@ -1,6 +1,7 @@
 """OpenAI and Anthropic transcripts: lists of messages, or logged request and response bodies."""
 
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any
 
 from eval_assets.agents.messages import as_chat_messages, result_from_messages
@@ -43,7 +44,10 @@ def read_transcripts(source: Source) -> Bundle:
         with conversation.record.read_as(_OWNER, _SHAPE):
             prompt, messages = split_prompt(conversation.messages)
             bundle.keep_prompt(prompt)
-            result = result_from_messages(messages).model_dump(exclude_defaults=True)
+            # A log may end with the user's thanks, which needs no reply.
+            answered = list(dropwhile(lambda message: message["role"] == "user", reversed(as_chat_messages(messages))))
+            reply = result_from_messages(reversed(answered)).reply
+            result = result_from_messages(messages, reply=reply).model_dump(exclude_defaults=True)
             if conversation.id is not None:
                 result["metadata"] = {"record": str(conversation.id)}
             bundle.add_run(conversation.record.place, user_side(messages), result)

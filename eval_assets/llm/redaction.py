@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from eval_assets.suite.model_settings import ModelSettings
 
-_SECRET_NAME = re.compile("KEY$|TOKEN$|SECRET|PASSWORD")
+_SECRET_NAME = re.compile("KEY$|TOKEN$|SECRET|PASS(WORD|WD)?$")
 _SHORTEST = 8  # a shorter one is a placeholder
 
 

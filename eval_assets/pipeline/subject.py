@@ -1,8 +1,11 @@
 """The agent under test as the planner sees it: all that decides its answers, found without running it."""
 
+import os
 import shlex
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic_core import from_json
 
 from eval_assets.agents.user import INSTRUCTIONS
 from eval_assets.errors import UsageError
@@ -16,11 +19,13 @@ from eval_assets.suite.agent_settings import (
     HttpAgentSettings,
     RecordedAgentSettings,
 )
+from eval_assets.suite.case import as_text
 from eval_assets.suite.folder import Version
 from eval_assets.usercode.revision import UserCode
 
 _NO_PART_OF_AN_ANSWER = {"concurrency", "timeout_s"}
 _FINGERPRINTED_APART = {"watch", "ignore", "env", "revision", "headers", "url", "argv"}
+_SHORTEST_NAMED = 6  # a port or a flag is no secret, and could match by chance
 _CODE, _REVISION = "the agent's code", "the agent's revision"
 
 
@@ -54,7 +59,13 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
             raise UsageError(f"{place}: `{agent.path}` does not exist. Paths start at the suite folder.")
         inputs["the recording"] = file_digest(path)
     elif isinstance(agent, HttpAgentSettings | CommandAgentSettings):
-        settings = {key: value for key, value in settings.items() if value} | _address(agent)
+        sent = as_text({key: value for key, value in settings.items() if value} | _address(agent))
+        # The hash sees what the variables hold, bar known secrets, and the stored settings only their names.
+        inputs["what the agent is sent"] = digest(redactor([])(sent))
+        settings = from_json(_with_variables_named(sent, version))
+        if isinstance(agent, CommandAgentSettings):
+            named = [path for word in agent.argv if os.path.isfile(path := suite.folder / word)]  # noqa: PTH113
+            inputs[_CODE] = digest([file_digest(path) for path in named if path.is_relative_to(suite.folder)])
         if agent.revision:
             inputs[_REVISION] = digest(agent.revision)
     else:
@@ -67,9 +78,16 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
     return Subject(settings, inputs | {"the agent's settings": digest(settings)}, code)
 
 
+def _with_variables_named(text: str, version: Version) -> str:
+    for name in version.sources["agent"].variables:
+        if len(value := os.environ.get(name, "")) >= _SHORTEST_NAMED:
+            text = text.replace(as_text([value])[2:-2], f"${{{name}}}")
+    return redactor([])(text)
+
+
 def _address(agent: HttpAgentSettings | CommandAgentSettings) -> dict[str, Any]:
     """Fit to be stored. A header or a query may choose a variant of the service, but a new key is no change."""
     if isinstance(agent, CommandAgentSettings):
-        return {"target": redactor([])(shlex.join(agent.argv))}
+        return {"target": shlex.join(agent.argv)}
     others = sorted(agent.sent(secret=False))
     return {"target": agent.url.partition("?")[0], **({"headers_and_query": digest(others)} if others else {})}

@@ -9,7 +9,11 @@ from pydantic import AfterValidator, Field, JsonValue
 from eval_assets.suite.setting_types import CodeSettings, Count, Seconds, Target, Url
 from eval_assets.suite.validation import MayBeEmpty, OneOrMore, Strict, Word
 
-_CREDENTIAL = re.compile("auth|key|token|secret|password|cookie|sig|credential|jwt|^code$", re.IGNORECASE)
+_CREDENTIAL = re.compile(
+    r"(api|access|auth|secret|subscription|functions|private)[-_]?key$|token$|secret$|password$|^(key|code|sig)$"
+    r"|(^|[-_])(auth|authorization|authentication|cookie|signature|credential|jwt)$",
+    re.IGNORECASE,
+)
 
 
 def _sendable(headers: dict[str, str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A flat row, from a table or from JSON under the user's own names, as a case."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ _SWITCHES = ("handoff", "cited", "no_tool_errors", "language")
 _OPENS_AS_JSON = re.compile(r"""[\[{]\s*["'“]|\[\s*\{|\[\s*\]$|\{\s*\}$""")
 _LIST_OF_TEXTS = re.compile(r'\[\s*(".*"\s*)?\]$', re.DOTALL)
 _SPOILT = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)|\d(?:\.\d+)?E\+[1-9]\d")
+_DECIMAL_COMMA = re.compile(r"(?<=^0),|,(?=\d{1,2}$)")  # 1,200 could be either, and is refused
 _ABSENT = object()
 
 KeyPath = tuple[str, ...]
@@ -69,6 +71,10 @@ class Columns:
             return False
         return any(_look_up(row, source) is not _ABSENT for source in self._sources.values())
 
+    def _nearly_mapped(self, key: str, mapped: dict[str, Any]) -> str | None:
+        absent = frozenset(source for ours, source in self._sources.items() if ours not in mapped)
+        return _nearest_of(key, absent) if absent else None
+
     def as_case(self, row: dict[str, Any], place: str) -> dict[str, Any]:
         mapped = {ours: v for ours, source in self._sources.items() if (v := _look_up(row, source)) is not _ABSENT}
         self.found |= mapped.keys()
@@ -79,6 +85,14 @@ class Columns:
         for key, value in others.items():
             if path := _path_of(key):
                 cells.setdefault(path, value)
+            elif theirs := self._nearly_mapped(key, mapped):
+                file = place.rpartition(":")[0]
+                raise UsageError(f"{file}: `fields` reads `{theirs}`, and this file has `{key}`. Spell them alike.")
+            elif key in ("expected", "expected_output", "expected_answer"):
+                raise UsageError(
+                    f"{place.rpartition(':')[0]}: say what the column `{key}` holds: `fields: {{facts: {key}}}` for "
+                    f"phrases that the reply must have, or `fields: {{answer: {key}}}` for a reference answer."
+                )
             elif meant := _nearly(key):
                 # Without the row's number, so that it is said once.
                 raise UsageError(
@@ -115,6 +129,11 @@ def _nearly(key: str) -> str | None:
     """`fact`, `facts 2` and `expected facts` were surely meant to be read."""
     stem = re.sub(r"^expect(?:ed)?[._]|[._]?\d+$", "", key).partition(".")[0]
     return nearest(stem, _KNOWN, _NEARLY) or (nearest(stem, _EXPECT_KEYS, 0) if key.startswith("expect.") else None)
+
+
+@lru_cache(maxsize=1024)
+def _nearest_of(key: str, names: frozenset[str]) -> str | None:
+    return nearest(key, names, _NEARLY)
 
 
 def _look_up(row: dict[str, Any], source: str) -> Any:
@@ -162,6 +181,8 @@ def _value(path: KeyPath, cell: Any) -> Any:
         return _several(key, cell)
     if key == "exact":
         return _json(cell) if _opens_as_list(key, cell) else cell
+    if key in ("max_cost", "max_latency_s", "max_steps"):
+        return _DECIMAL_COMMA.sub(".", unicodedata.normalize("NFKC", cell).strip("$¥€£元s秒 "))
     if key in _SWITCHES:
         return {"是": True, "否": False}.get(cell, cell)
     return cell.lower() if key in ("split", "kind") else cell

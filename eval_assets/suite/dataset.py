@@ -108,7 +108,9 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
             expect=expect.overridden_by(phrasing.expect),
             source=entry.locate(("phrasings", index)),
             kind=phrasing.kind or written.kind or "open",
-            dialogue=_dialogue(phrasing.turns or written.turns, phrasing.user or written.user),
+            dialogue=_dialogue(
+                *(getattr(phrasing if key in phrasing.model_fields_set else written, key) for key in ("turns", "user"))
+            ),
         )
 
 

@@ -75,7 +75,8 @@ class Suite:
         source = f"prompts/{name}.md"
         if name not in (names := version_names(self.folder)):
             check_version_name(name)
-            raise UsageError(f"There is no version `{name}`: {source} does not exist. {suggest(name, names)}")
+            cure = suggest(name, names) if names else "Create it. It may be empty."
+            raise UsageError(f"There is no version `{name}`: {source} does not exist. {cure}")
         front_matter, prompt = _split_front_matter(
             read_text(self.folder / source, source, _MOST_SETTINGS_BYTES), source
         )
@@ -148,7 +149,7 @@ def _read_settings(text: str, source: str, first_line: int = 1) -> Document:
 
     expanded = expand(document.value or {}, ())
     problems.raise_any()
-    return Document(source, expanded, document.root, first_line)
+    return Document(source, expanded, document.root, first_line, tuple(match[1] for match in _VARIABLE.finditer(text)))
 
 
 def _is_free_form(path: KeyPath) -> bool:

@@ -109,13 +109,21 @@ def _under_header(grid: Iterable[list[str]], name: str, is_header: IsHeader) -> 
     else:
         raise NoHeaderError(name, first)
     width = max(index for index, key in enumerate(keys, start=1) if key)
+    named = {cell.casefold() for cell in header if cell}
     for number, cells in rows:
         if stray := next(filter(None, cells[width:]), None):
             raise UsageError(
                 f"{name}:{number}: {stray!r:.60} stands beyond the last column, `{keys[width - 1]}`. "
                 "Put a cell that holds the delimiter in quotes, or give the column a name."
             )
-        if cells != header:  # Files that were joined repeat it.
+        # Files that were joined repeat the header. Only a row that holds one of its names is worth a look.
+        repeated = _keys(cells) if not named.isdisjoint(cell.casefold() for cell in cells) else []
+        if repeated and is_header(repeated) and len(set(filter(None, repeated))) > 1:
+            if list(filter(None, repeated)) != list(filter(None, keys)) or repeated[:width] != keys[:width]:
+                raise UsageError(
+                    f"{name}:{number}: this is a second header, unlike the first. Keep one, or split the file."
+                )
+        elif cells != header:
             yield number, {key: cell for key, cell in zip_longest(keys, cells, fillvalue="") if key}
 
 

@@ -29,6 +29,8 @@ class Document:
     value: Any
     root: yaml.Node | None
     first_line: int
+    variables: tuple[str, ...] = ()
+    """The names in its `${…}`."""
 
     def place(self, path: KeyPath) -> str:
         """`file:line` of the value at `path`, or of the nearest one above it."""

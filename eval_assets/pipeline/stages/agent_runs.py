@@ -88,6 +88,7 @@ def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) ->
     earlier_crashes = journal.failure_counts(Ending.CRASH)
     due = [job for job in jobs if not journal.has_result(job.key, agent.timeout_s)]
     _recover_from_store(evaluation, agent, {job.key for job in due})
+    details["resumed"] = len(jobs) - len(due) if evaluation.is_opaque else 0
     unfinished = make_attempts(evaluation, [job for job in due if not journal.has_result(job.key, agent.timeout_s)])
     details.update(retry=len(unfinished), not_tried=sum(r["error"].startswith(NOT_TRIED) for r in unfinished.values()))
     for job in jobs:
