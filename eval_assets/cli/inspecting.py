@@ -12,7 +12,8 @@ from eval_assets.cli.output import Output, json_text
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.planner import NEVER_BUILT, plan
 from eval_assets.pipeline.request import Request
-from eval_assets.pipeline.stored import repetition
+from eval_assets.pipeline.stored import execution_table, repetition
+from eval_assets.pipeline.test_split import log_reading
 from eval_assets.pipeline.workspace import Workspace, open_workspace
 from eval_assets.reports.current import summary_of_store
 from eval_assets.reports.junit import run_junit
@@ -98,8 +99,16 @@ def show_report(
     show_test: bool,
 ) -> None:
     with open_workspace(folder, output) as workspace:
-        summary = summary_of_store(workspace, partition.version, partition.split, execution)
-    text = _FORMATS[form](summary)
+        if show_test and partition.split == "test":
+            execution_table(workspace, "aggregates", partition, execution)  # a slip that shows nothing is no use
+            log_reading(workspace, partition.version, "report")
+        summary = summary_of_store(workspace, partition.version, partition.split, execution, show_test=show_test)
+        if form == "html":
+            from eval_assets.reports.html.report import render_report
+
+            text = render_report(workspace, summary)
+        else:
+            text = _FORMATS[form](summary)
     if out:
         output.save(out, text)
     elif not output.as_json:

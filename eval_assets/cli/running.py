@@ -1,6 +1,7 @@
 """`run` and `rescore`."""
 
 import re
+import shlex
 from pathlib import Path
 
 import typer
@@ -14,11 +15,9 @@ from eval_assets.pipeline.stored import rescoring
 from eval_assets.pipeline.test_split import require_reason
 from eval_assets.pipeline.workspace import open_workspace
 from eval_assets.reports.current import summary_of_run
-from eval_assets.reports.run_layout import run_page
-from eval_assets.reports.terminal import print_page
+from eval_assets.reports.run_screen import print_run
+from eval_assets.reports.summary import Summary
 from eval_assets.status import Verdict
-
-_FAILURES_SHOWN = 6
 
 
 def selected_names(options: list[str] | None) -> tuple[str, ...]:
@@ -44,6 +43,17 @@ def run_version(output: Output, folder: Path, request: Request, *, rescore: bool
         evaluation.check()
         bring_up_to_date(evaluation)
         summary = summary_of_run(evaluation)
-    print_page(output.console, run_page(summary, _FAILURES_SHOWN))
+    print_run(output.console, summary, _next_steps(evaluation, summary, folder))
     output.result(summary)
     raise typer.Exit(Verdict(summary["verdict"]).exit_code)
+
+
+def _next_steps(evaluation: Evaluation, summary: Summary, folder: Path) -> dict[str, str]:
+    request = evaluation.request
+    steps = {"view": "read the failures" if summary["failures"] and request.split == "dev" else "see the report"}
+    if request.split == "dev" and request.is_partial:
+        steps[f"run {request.version}"] = "score it in full"
+    elif request.split == "dev" and evaluation.baseline_name not in (None, request.version):
+        steps[f"compare {request.version}"] = f"test it against {evaluation.baseline_name}"
+    suite = "" if folder == Path() else f" --suite {shlex.quote(str(folder))}"
+    return {f"eval-assets {command}{suite}": purpose for command, purpose in steps.items()}

@@ -7,16 +7,20 @@ from typing import Any
 
 import dagster as dg
 
+from eval_assets.reports.charts import MOST_EXECUTIONS, Mark, rates_chart, trend_chart
 from eval_assets.reports.comparison_layout import comparison_page
 from eval_assets.reports.history import history_grid
 from eval_assets.reports.judging import calibration_page, pairwise_page
-from eval_assets.reports.layout import literal, one_line
-from eval_assets.reports.markdown import markdown_table, render_markdown
+from eval_assets.reports.layout import one_line
+from eval_assets.reports.links import review_url
+from eval_assets.reports.markdown import markdown_image, markdown_table, render_markdown
+from eval_assets.reports.marks import calibration_marks, change_marks, check_marks
 from eval_assets.reports.run_layout import run_page
 from eval_assets.reports.summary import Summary
 from eval_assets.store.schemas import SCHEMAS
-from eval_assets.store.tables import Row, Table
+from eval_assets.store.tables import Partition, Row, Table
 from eval_assets.suite.case import as_text
+from eval_assets.text.literal import literal
 
 _ROWS = 10
 _CASE_COLUMNS = ("case_id", "input", "expect")
@@ -40,7 +44,17 @@ _COLUMNS = {
     "comparison": ("case_id", "change", "baseline_reply", "candidate_reply"),
 }
 # Reading test cases and their replies would turn test into dev.
-_HELD_OUT = {"input", "expect", "reply", "expected", "observed", "critique", "baseline_reply", "candidate_reply"}
+_HELD_OUT = {
+    "input",
+    "expect",
+    "reply",
+    "expected",
+    "observed",
+    "error",
+    "critique",
+    "baseline_reply",
+    "candidate_reply",
+}
 
 
 def column_schema(asset: str) -> dg.TableSchema:
@@ -83,19 +97,22 @@ def headline_metadata(summary: Summary) -> dict[str, Any]:
         "p95_latency_s": summary["latency_s"]["p95"],
         "crashes": summary["crashes"],
     }
-    shown = summary | {"failures": []} if summary["split"] == "test" else summary
     return {
-        "verdict": f"{summary['verdict']}: {summary['why']}",
+        "verdict": literal(f"{summary['verdict']}: {summary['why']}"),
         **{name: value for name, value in numbers.items() if value is not None},
-        "report": dg.MetadataValue.md(render_markdown(run_page(shown, 20))),
+        "report": dg.MetadataValue.md(render_markdown(run_page(summary, 20))),
+        **_chart(check_marks(summary, {})),
+        **_review_link(summary, summary),
     }
 
 
 def comparison_metadata(summary: Summary) -> dict[str, Any]:
     return {
-        "verdict": f"{summary['verdict']}: {summary['why']}",
+        "verdict": literal(f"{summary['verdict']}: {summary['why']}"),
         **{name: summary[name] for name in ("delta", "low", "high", "mcnemar_p") if summary[name] is not None},
         "report": dg.MetadataValue.md(render_markdown(comparison_page(summary, 20))),
+        **_chart(change_marks(summary)),
+        **_review_link(summary, summary["candidate"]),
     }
 
 
@@ -106,7 +123,10 @@ def calibration_metadata(summary: Summary) -> dict[str, Any]:
         for key in ("n", "tpr", "tnr", "kappa")
         if judge[key] is not None
     }
-    return numbers | {"report": dg.MetadataValue.md(render_markdown(calibration_page(summary)))}
+    return numbers | {
+        "report": dg.MetadataValue.md(render_markdown(calibration_page(summary))),
+        **_chart(calibration_marks(summary["judges"])),
+    }
 
 
 def pairwise_metadata(summary: Summary) -> dict[str, Any]:
@@ -116,7 +136,24 @@ def pairwise_metadata(summary: Summary) -> dict[str, Any]:
 
 
 def history_metadata(table: Table) -> dict[str, Any]:
-    return {"trend": dg.MetadataValue.md(markdown_table(history_grid("The last executions", list(table.rows())[-30:])))}
+    executions = list(table.rows())[-MOST_EXECUTIONS:]
+    return {
+        "trend": dg.MetadataValue.md(markdown_table(history_grid("The last executions", executions))),
+        "chart": dg.MetadataValue.md(markdown_image(trend_chart(executions), "All-pass by execution")),
+    }
+
+
+def _chart(marks: list[Mark]) -> dict[str, Any]:
+    return {"chart": dg.MetadataValue.md(markdown_image(rates_chart(marks), "Rates"))} if marks else {}
+
+
+def _review_link(summary: Summary, run: Summary) -> dict[str, Any]:
+    """A link and not a file, since writing every transcript into a page would slow each run of a large suite."""
+    partition = Partition(summary["version"], summary["split"], run["partial"])
+    return {
+        "review_page": dg.MetadataValue.url(review_url(partition, run["execution"]["number"])),
+        "review_page_needs": "`eval-assets view`, running in the suite's folder",
+    }
 
 
 def _cell(value: object) -> str:

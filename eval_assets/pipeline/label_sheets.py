@@ -15,6 +15,7 @@ from eval_assets.stats.sampling import draw_sample
 from eval_assets.status import Status
 from eval_assets.store.tables import Row, Table
 from eval_assets.suite.table_files import column_key, read_table
+from eval_assets.text.literal import literal
 
 _CELL_CHARS = 32_000  # Excel takes 32,767
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
@@ -28,10 +29,10 @@ VERDICTS: dict[str, object] = {
 PREFERENCES: dict[str, object] = {"a": "first", "b": "second", "tie": "tie", "平": "tie", **_UNSURE}
 
 
-def choose_sample(results: Table, size: int) -> list[tuple[Reply, float]]:
+def choose_sample(results: Table, size: int, replies: list[Reply] | None = None) -> list[tuple[Reply, float]]:
     """Judges' failures and their disagreements with the rules are drawn more often, and the queue most of all."""
     checks = raters_of(results).values()
-    judged = {r.binding: r for r in reversed(replies_of(results)) if not r.checks.keys().isdisjoint(checks)}
+    judged = {r.binding: r for r in reversed(replies or replies_of(results)) if not r.checks.keys().isdisjoint(checks)}
     if not judged:
         raise UsageError(
             "No judge gave a verdict in that execution, so there is nothing to label. Add a judge and run it."
@@ -69,6 +70,7 @@ def sheet_text(results: Table, sample: list[Reply]) -> str:
 
 
 def _as_text(cell: str) -> str:
+    cell = literal(cell)
     cell = cell if len(cell) <= _CELL_CHARS else f"{cell[:_CELL_CHARS]} […]"
     return f"'{cell}" if cell.lstrip(" \n").startswith(_FORMULA_START) else cell
 

@@ -11,6 +11,8 @@ from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Table
 from eval_assets.suite.labels import Label, binding_of
 
+SAMPLE_SIZE = 100
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -35,6 +35,10 @@ def log_use(workspace: Workspace, request: Request, dagster_run_id: str) -> None
     append_lines(workspace.suite.folder / LOG_NAME, [json.dumps(entry, ensure_ascii=False)])
 
 
+def log_reading(workspace: Workspace, version: str, command: str) -> None:
+    log_use(workspace, Request(version, "test", reason=f"read its transcripts with `{command} --show-test`"), "")
+
+
 def logged_uses(suite_folder: Path) -> list[Row]:
     """Lines that are not entries, such as a merge's conflict markers, are passed over."""
     if not (path := suite_folder / LOG_NAME).exists():

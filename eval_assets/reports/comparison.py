@@ -15,6 +15,7 @@ LEFT_OUT = {
     "not_checked": "nothing checks it",
     "dropped": "only the baseline has it",
 }
+_OF_THE_CANDIDATE = ("verdict", "why", "partial", "all_pass", "targets", "reused", "execution")
 _NOTHING: Row = {
     **dict.fromkeys(("baseline", "delta", "low", "high", "mcnemar_p", "smallest_visible_drop")),
     **{key: [] for key in ("lost", "gained", "flips", "suspicions", "zero_tolerance", "regressed_scenarios")},
@@ -51,7 +52,7 @@ def summarize_comparison(table: Table, candidate: Summary, calls: Mapping[str, i
         "ignored_scores": confirmations.details["ignored_scores"],
         "confirming_trials": confirmations.row_count,
         "calls": {kind: calls.get(kind, 0) for kind in ("agent", "judge")},
-        "candidate": {key: candidate[key] for key in ("verdict", "why", "all_pass", "targets", "reused", "execution")},
+        "candidate": {key: candidate[key] for key in _OF_THE_CANDIDATE},
         "table": table.name,
     }
     return summary | {"notes": [*_notes(summary, candidate), *candidate["notes"]]}

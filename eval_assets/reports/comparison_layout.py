@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from eval_assets.reports.layout import NONE, Grid, Page, amount, one_line, percent
+from eval_assets.reports.layout import NONE, Grid, Page, amount, one_line, percent, points
 from eval_assets.reports.summary import Summary
 from eval_assets.store.tables import Row
 
@@ -14,8 +14,12 @@ def comparison_page(summary: Summary, most_flips: int) -> Page:
     return Page(
         title=f"{summary['version']} against {against} on {summary['split']}: {verdict}, {summary['why']}",
         verdict=summary["verdict"],
-        opening=list(_opening(summary)),
-        grids=[_changes(summary), _findings(summary), *(_flips(summary, c, most_flips) for c in ("lost", "gained"))],
+        opening=list(opening_lines(summary)),
+        grids=[
+            _changes(summary),
+            findings_grid(summary),
+            *(_flips(summary, c, most_flips) for c in ("lost", "gained")),
+        ],
         closing=[
             f"Calls made now: {calls['agent']} agent, {calls['judge']} judge. "
             f"Confirming trials, which are in no rate above: {summary['confirming_trials']}."
@@ -24,7 +28,7 @@ def comparison_page(summary: Summary, most_flips: int) -> Page:
     )
 
 
-def _opening(summary: Summary) -> Iterator[str]:
+def opening_lines(summary: Summary) -> Iterator[str]:
     if not (baseline := summary["baseline"]):
         return
     origin = f"pinned in {baseline['source']}" if baseline["pinned"] else "from the store"
@@ -43,8 +47,8 @@ def _changes(summary: Summary) -> Grid:
             name,
             percent(m["baseline"]),
             percent(m["candidate"]),
-            _points(m["delta"]),
-            f"{_points(m['low'])} to {_points(m['high'])}",
+            points(m["delta"]),
+            f"{points(m['low'])} to {points(m['high'])}",
         )
         for name, m in summary["metrics"].items()
         if m["cases"]
@@ -63,7 +67,7 @@ def _changes(summary: Summary) -> Grid:
     return Grid("Changes", ("Metric", "Baseline", "Candidate", "Change", "95% interval"), rows, (1, 2, 3, 4))
 
 
-def _findings(summary: Summary) -> Grid:
+def findings_grid(summary: Summary) -> Grid:
     sides = [("", summary)]
     if summary["nights"] and summary["nights"]["baseline"] != summary["baseline"]:
         sides.append((" (nights)", summary["nights"]))
@@ -98,7 +102,3 @@ def _flips(summary: Summary, change: str, most: int) -> Grid:
     return Grid(
         title, ("Case", "Fails" if change == "lost" else "Failed", "Baseline's reply", "Candidate's reply"), rows
     )
-
-
-def _points(change: float) -> str:
-    return f"{100 * change:+.1f}"

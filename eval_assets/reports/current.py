@@ -29,13 +29,20 @@ def summary_of_comparison(evaluation: Evaluation) -> Summary:
     return summarize_comparison(table, summary_of_run(evaluation), evaluation.calls)
 
 
-def summary_of_store(workspace: Workspace, version: str, split: str, execution: int | None = None) -> Summary:
-    table = execution_table(workspace, "aggregates", Partition(version, split), execution)
+def summary_of_store(
+    workspace: Workspace,
+    version: str,
+    split: str,
+    execution: int | None = None,
+    *,
+    partial: bool = False,
+    show_test: bool = False,
+) -> Summary:
+    table = execution_table(workspace, "aggregates", Partition(version, split, partial), execution)
     request = Request(version, split, only=tuple(table.details["only"]), no_judge=table.details["no_judge"])
     stale = _changes_since(workspace, request) if execution is None else []
-    return summarize(
-        workspace.store, table, Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale)
-    )
+    occasion = Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale, show_test=show_test)
+    return summarize(workspace.store, table, occasion)
 
 
 def _changes_since(workspace: Workspace, request: Request) -> list[str]:

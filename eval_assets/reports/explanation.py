@@ -115,7 +115,7 @@ def _attempts(aggregates: Table, metric: str) -> Iterator[Row]:
 
 def explanation_page(explanation: Explanation, subject: str, most_rows: int) -> Page:
     counts = ("n", "passed", "failed", "errors", "not_applicable", "lost", "gained")
-    bounds = f" (95% interval {interval(explanation)})" if explanation["low"] is not None else ""
+    bounds = f" (95% interval {interval(explanation, amount)})" if explanation["low"] is not None else ""
     agent, value = explanation["agent"], amount(explanation["value"])
     rows = sorted(explanation["rows"], key=lambda row: row["status"] in (Status.PASS, "same"))
     shown: list[tuple[str, ...]] = [

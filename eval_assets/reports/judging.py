@@ -11,6 +11,7 @@ from eval_assets.store.format import FORMAT_VERSION
 from eval_assets.store.tables import Partition, Row, Table
 
 _MOST_ROWS = 12
+POSITIVE = "Positive means that the person passed the reply. TPR and TNR are weighted for how it was sampled."
 
 
 def _heading(partition: Partition, table: Table, calls: Mapping[str, int]) -> Summary:
@@ -27,28 +28,46 @@ def _heading(partition: Partition, table: Table, calls: Mapping[str, int]) -> Su
 def summarize_calibration(
     partition: Partition, table: Table, probes: Table | None, calls: Mapping[str, int]
 ) -> Summary:
-    keys = (
-        "case_id",
-        "trial",
-        "judge_passed",
-        "passed",
-        *(("reply", "critique", "note") if partition.split == "dev" else ()),
-    )
-    differing = [row for row in table.rows() if row["judge_passed"] != row["passed"]]
-    judges = {
-        name: {key: value for key, value in measured.items() if key != "shares"}
-        | {"disagreements": [{key: row[key] for key in keys} for row in differing if row["judge"] == name]}
-        for name, measured in table.details["judges"].items()
-    }
+    judges = calibrated_judges(table.details, list(table.rows()), partition.split)
     probed = probes.details["judges"] if probes else {}
     for name, counts in probed.items():
         judges[name]["probes"] = {probe: value for probe, value in counts.items() if probe != "fingerprint"}
     return _heading(partition, table, calls) | {"judges": judges}
 
 
+def calibrated_judges(details: Row, labelled: list[Row], split: str) -> dict[str, Row]:
+    keys = ("case_id", "trial", "judge_passed", "passed", *(("reply", "critique", "note") if split == "dev" else ()))
+    differing = [row for row in labelled if row["judge_passed"] != row["passed"]]
+    return {
+        name: {key: value for key, value in measured.items() if key != "shares"}
+        | {"disagreements": [{key: row[key] for key in keys} for row in differing if row["judge"] == name]}
+        for name, measured in details["judges"].items()
+    }
+
+
 def calibration_page(summary: Summary) -> Page:
     judges = summary["judges"]
+    differing: list[tuple[str, ...]] = [
+        (name, row["case_id"], "pass" if row["judge_passed"] else "fail", one_line(row.get("critique") or "", 200))
+        for name, judge in judges.items()
+        for row in judge["disagreements"]
+    ]
+    statuses = ", ".join(f"{name} {trust_text(judge['status'])}" for name, judge in judges.items())
+    return Page(
+        title=f"Judges of {summary['version']} on {summary['split']}: {statuses}",
+        verdict="passed" if all(judge["status"] == Trust.CALIBRATED for judge in judges.values()) else "inconclusive",
+        opening=[POSITIVE],
+        grids=[
+            *calibration_grids(judges),
+            probes_grid(judges),
+            Grid(f"Disagreements: {len(differing)}", ("Judge", "Case", "It said", "Critique"), differing[:_MOST_ROWS]),
+        ],
+        closing=[f"Judge calls made now: {summary['calls']['judge']}."],
+        notes=list(calibration_notes(judges)),
+    )
 
+
+def calibration_grids(judges: dict[str, Row]) -> list[Grid]:
     def ranged(judge: Row, name: str) -> str:
         bounds = {"low": judge[f"{name}_low"], "high": judge[f"{name}_high"]}
         return NONE if judge[name] is None else f"{percent(judge[name])} ({interval(bounds)})"
@@ -61,38 +80,20 @@ def calibration_page(summary: Summary) -> Page:
         (name, ranged(j, "tpr"), ranged(j, "tnr"), percent(j["judged_rate"]), corrected_text(j["corrected"]))
         for name, j in judges.items()
     ]
-    differing: list[tuple[str, ...]] = [
-        (name, row["case_id"], "pass" if row["judge_passed"] else "fail", one_line(row.get("critique") or "", 200))
-        for name, judge in judges.items()
-        for row in judge["disagreements"]
+    return [
+        Grid(
+            "Agreement", ("Judge", "Labels", "TP", "FN", "FP", "TN", "Agreement", "Kappa"), counts, tuple(range(1, 8))
+        ),
+        Grid("Error rates", ("Judge", "TPR", "TNR", "Judged pass rate", "Corrected"), rates, (1, 2, 3, 4)),
     ]
-    statuses = ", ".join(f"{name} {trust_text(judge['status'])}" for name, judge in judges.items())
-    return Page(
-        title=f"Judges of {summary['version']} on {summary['split']}: {statuses}",
-        verdict="passed" if all(judge["status"] == Trust.CALIBRATED for judge in judges.values()) else "inconclusive",
-        opening=["Positive means that the person passed the reply. TPR and TNR are weighted for how it was sampled."],
-        grids=[
-            Grid(
-                "Agreement",
-                ("Judge", "Labels", "TP", "FN", "FP", "TN", "Agreement", "Kappa"),
-                counts,
-                tuple(range(1, 8)),
-            ),
-            Grid("Error rates", ("Judge", "TPR", "TNR", "Judged pass rate", "Corrected"), rates, (1, 2, 3, 4)),
-            probes_grid(judges),
-            Grid(f"Disagreements: {len(differing)}", ("Judge", "Case", "It said", "Critique"), differing[:_MOST_ROWS]),
-        ],
-        closing=[f"Judge calls made now: {summary['calls']['judge']}."],
-        notes=list(_calibration_notes(judges)),
-    )
 
 
-def _calibration_notes(judges: dict[str, Row]) -> Iterator[str]:
+def calibration_notes(judges: dict[str, Row]) -> Iterator[str]:
     for name, judge in judges.items():
         if judge["status"] == Trust.TOO_FEW_LABELS:
             yield (
                 f"Too few labels to tell for {name}: it takes {LEAST_OF_EACH} that a person passed and {LEAST_OF_EACH} "
-                "that they failed, and some of each of the judge's verdicts. Get more: eval-assets labels export FILE"
+                "that they failed, and some of each of the judge's verdicts. Label more: eval-assets view"
             )
         if judge["used_as_examples"]:
             yield f"Left out of the score of {name}, being its own examples: {judge['used_as_examples']}."

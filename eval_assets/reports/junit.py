@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
-from eval_assets.reports.layout import literal
 from eval_assets.reports.run_layout import target_figures
 from eval_assets.reports.summary import Summary
+from eval_assets.text.literal import literal
 
 _ELEMENTS = {
     **dict.fromkeys(("missed", "regression", "regressed"), "failure"),

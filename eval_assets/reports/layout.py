@@ -1,10 +1,9 @@
 """Plain sentences and tables, for Markdown and the terminal to draw."""
 
-import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 NONE = "–"
 
 
@@ -26,11 +25,6 @@ class Page:
     notes: list[str]
 
 
-def literal(text: str) -> str:
-    """Escape codes and direction overrides are shown, not obeyed."""
-    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def one_line(text: str, width: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= width else f"{text[: width - 1]}…"
@@ -43,8 +37,16 @@ def percent(rate: float | None) -> str:
     return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
 
 
-def interval(estimate: dict[str, Any]) -> str:
-    return NONE if estimate["low"] is None else f"{percent(estimate['low'])} – {percent(estimate['high'])}"
+def decimal(value: float | None) -> str:
+    return NONE if value is None else f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.3f}"
+
+
+def interval(estimate: dict[str, Any], show: Callable[[float], str] = percent) -> str:
+    return NONE if estimate["low"] is None else f"{show(estimate['low'])} – {show(estimate['high'])}"
+
+
+def points(change: float) -> str:
+    return f"{100 * change:+.1f}"
 
 
 def amount(value: float | None) -> str:

@@ -1,8 +1,10 @@
 """A page as Markdown. Text from cases, agents and judges stays text."""
 
 import re
+from base64 import b64encode
 
-from eval_assets.reports.layout import Grid, Page, literal
+from eval_assets.reports.layout import Grid, Page
+from eval_assets.text.literal import literal
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 # In a pull request, `@name` would notify someone. A word joiner cannot be seen, and prevents it.
@@ -23,6 +25,10 @@ def markdown_table(grid: Grid) -> str:
     rule = ["---:" if column in grid.numeric else "---" for column in range(len(grid.header))]
     rows = [grid.header, rule, *(map(escape, row) for row in grid.rows)]
     return f"## {escape(grid.title)}\n\n" + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def markdown_image(svg: str, name: str) -> str:
+    return f"![{escape(name)}](data:image/svg+xml;base64,{b64encode(svg.encode()).decode()})"
 
 
 def escape(text: str) -> str:

@@ -7,7 +7,7 @@ Facts = dict[str, Any]
 
 
 def notes_on(summary: Facts, scope: Facts, runs: Facts, verdicts: Facts) -> list[str]:
-    return [*_on_scope(summary, scope), *_on_agent(runs), *_on_judges(runs, verdicts)]
+    return [*_on_scope(summary, scope), *_on_agent(runs, summary["transcripts_hidden"]), *_on_judges(runs, verdicts)]
 
 
 def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
@@ -19,9 +19,11 @@ def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
         yield "Partial run: no judge was asked."
     if uses := summary["test_split_uses"]:
         yield f"The test split has been used {'once' if uses == 1 else f'{uses} times'} (test-split.log)."
+    if summary["transcripts_hidden"]:
+        yield "Transcripts are hidden, since reading them turns test into dev. `report --show-test` shows and logs it."
 
 
-def _on_agent(runs: Facts) -> Iterator[str]:
+def _on_agent(runs: Facts, is_hidden: bool) -> Iterator[str]:
     if count := runs["crashed_before"]:
         yield f"{count} of the attempts had crashed in an earlier run and were tried again."
     if changed := runs.get("changed_while_running"):
@@ -30,7 +32,8 @@ def _on_agent(runs: Facts) -> Iterator[str]:
     if count := runs["cut_off"]:
         yield f"{count} of the replies were cut off by the model's token limit or its content filter."
     if warnings := runs["warnings"]:
-        yield f"After {len(warnings)} of the attempts state may have leaked into the next. First: {warnings[0]}"
+        first = "" if is_hidden else f" First: {warnings[0]}"
+        yield f"After {len(warnings)} of the attempts state may have leaked into the next.{first}"
     if unknown := runs.get("unknown_case_ids"):
         yield f"{len(unknown)} recorded case ids are not in the dataset and were not scored, such as {unknown[0]}."
     if len(runs["models"]) > 1:
@@ -47,7 +50,7 @@ def _on_judges(runs: Facts, verdicts: Facts) -> Iterator[str]:
         if count := judge["evidence_cut"]:
             yield f"Judge {name} saw evidence cut to {judge['max_evidence_chars']} characters in {count} attempts."
         if queue := judge["queue"]:
-            yield f"Panel {name} had no majority on {len(queue)} of the attempts. They wait for a person: labels export"
+            yield f"Panel {name} had no majority on {len(queue)} of the attempts. They wait for a person in `view`."
         if refused := judge["adaptations"]:
             yield f"Judge {name} ran without {', '.join(refused)}, which its model refuses."
 

@@ -1,11 +1,11 @@
 """A run's summary as plain sentences and tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from eval_assets.pipeline.metrics import UNBOUNDED
 from eval_assets.reports.judging import corrected_text, probes_grid, trust_text
-from eval_assets.reports.layout import NONE, Grid, Page, amount, interval, one_line, percent
+from eval_assets.reports.layout import NONE, Grid, Page, amount, decimal, interval, one_line, percent
 from eval_assets.reports.summary import Summary
 
 
@@ -16,39 +16,46 @@ def run_page(summary: Summary, most_failures: int, *, in_full: bool = False) -> 
         f"Execution {execution['number']}, made {execution['created_at']} by Dagster run {execution['dagster_run_id']}"
     )
     return Page(
-        title=_headline(summary),
+        title=headline(summary),
         verdict=summary["verdict"],
-        opening=_overview(summary),
+        opening=overview(summary),
         grids=[
-            _checks_grid(summary),
-            _measures_grid(summary),
-            _judges_grid(summary),
+            _tally_grid("Checks", "Check", applied_checks(summary)),
+            measures_grid(summary),
+            judges_grid(summary),
             _causes_grid(summary),
             probes_grid(summary["judges"]),
             _targets_grid(summary),
             *(_group_grid(summary, by) for by in summary["by"] if in_full),
             _failures_grid(summary, most_failures, width=150 if in_full else 80),
         ],
-        closing=[*_cascades(summary), *_spending(summary)] + [f"{origin}{commit}."] * in_full,
+        closing=closing(summary) + [f"{origin}{commit}."] * in_full,
         notes=summary["notes"],
     )
 
 
+def figure_of(metric: str) -> Callable[[float | None], str]:
+    return amount if metric in UNBOUNDED else decimal if metric == "mrr" or metric.startswith("pass^") else percent
+
+
 def target_figures(name: str, target: dict[str, Any]) -> tuple[str, str]:
-    show = amount if name in UNBOUNDED else percent
+    show = figure_of(name)
     return f"{'≤' if target['is_ceiling'] else '≥'} {show(target['target'])}", show(target["value"])
 
 
-def _headline(summary: Summary) -> str:
+def headline(summary: Summary) -> str:
     partial = " (partial)" if summary["partial"] else ""
     return f"{summary['version']} on {summary['split']}{partial}: {summary['verdict'].upper()}, {summary['why']}"
 
 
-def _overview(summary: Summary) -> list[str]:
+def overview(summary: Summary) -> list[str]:
     agent = summary["agent"]
     source = agent.get("target") or agent.get("path") or agent["model"]["model"]
     served = f", answered by {', '.join(agent['models'])}" if agent["models"] else ""
-    judges = [f"{name} ({', '.join([j['kind'], *j['models']])})" for name, j in summary["judges"].items()]
+    judges = [
+        f"{name} ({', '.join([j['kind'], *j['models'], trust_text(j['calibration']['status'])])})"
+        for name, j in summary["judges"].items()
+    ]
     return [
         f"Cases: {summary['cases']} in {summary['scenarios']} scenarios. Attempts: {summary['attempts']}. "
         f"Crashes: {summary['crashes']}.",
@@ -56,23 +63,26 @@ def _overview(summary: Summary) -> list[str]:
     ]
 
 
-def _spending(summary: Summary) -> list[str]:
+def closing(summary: Summary) -> list[str]:
     cost, calls, reused, latency = (summary[key] for key in ("cost", "calls", "reused", "latency_s"))
-    agent, judge = (
-        "unknown" if cost[k] is None else f"{amount(cost[k])} {cost['currency']}" for k in ("agent", "judge")
+    spent = ", ".join(
+        f"{name} " + ("unknown" if cost[key] is None else f"{amount(cost[key])} {cost['currency']}")
+        for key, name in (("agent", "agent"), ("judge", "judges"), ("user", "simulated user"))
+        if key in cost
     )
     p50, p95 = ("unknown" if latency[key] is None else f"{amount(latency[key])} s" for key in ("p50", "p95"))
     since = f", the oldest from {reused['since']}" if reused["since"] else ""
     return [
-        f"Cost of these results: agent {agent}, judges {judge}. Latency: P50 {p50}, P95 {p95}.",
+        *_cascades(summary),
+        f"Cost of these results: {spent}. Latency: P50 {p50}, P95 {p95}.",
         f"Calls made now: {calls['agent']} agent, {calls['judge']} judge. "
         f"Reused: {reused['agent']} replies, {reused['judge']} verdicts{since}.",
     ]
 
 
-def _checks_grid(summary: Summary) -> Grid:
+def applied_checks(summary: Summary) -> dict[str, Any]:
     applied = {name: t for name, t in summary["checks"].items() if t["not_applicable"] < summary["attempts"]}
-    return _tally_grid("Checks", "Check", {"all_pass": summary["all_pass"], **applied})
+    return {"all_pass": summary["all_pass"], **applied}
 
 
 def _group_grid(summary: Summary, by: str) -> Grid:
@@ -81,23 +91,33 @@ def _group_grid(summary: Summary, by: str) -> Grid:
     return _tally_grid(f"All-pass by {by}", by.capitalize(), dict(worst_first))
 
 
-def _measures_grid(summary: Summary) -> Grid:
+def measures(summary: Summary) -> dict[str, tuple[str, ...]]:
+    """By metric: its label, value, interval and count."""
     recall, retrieval = summary["handoff"]["recall"], summary["retrieval"]
-    measures = {
-        "Hand-off recall": recall | {"value": recall["rate"], "n": recall["passed"] + recall["failed"]},
-        "False escalations": summary["handoff"]["false_escalation_rate"],
-        f"Recall@{retrieval['k']}": retrieval["recall_at_k"],
-        "MRR": retrieval["mrr"],
+    measured = {
+        "handoff_recall": (
+            "Hand-off recall",
+            recall | {"value": recall["rate"], "n": recall["passed"] + recall["failed"]},
+        ),
+        "false_escalation_rate": ("False escalations", summary["handoff"]["false_escalation_rate"]),
+        "recall_at_k": (f"Recall@{retrieval['k']}", retrieval["recall_at_k"]),
+        "mrr": ("MRR", retrieval["mrr"]),
     }
-    rows: list[tuple[str, ...]] = [
-        (name, percent(m["value"]), interval(m), str(m["n"])) for name, m in measures.items() if m["n"]
-    ]
+    rows: dict[str, tuple[str, ...]] = {
+        name: (label, figure_of(name)(m["value"]), interval(m, figure_of(name)), str(m["n"]))
+        for name, (label, m) in measured.items()
+        if m["n"]
+    }
     if len(summary["pass_k"]) > 1:
-        rows += [(f"pass^{k}", NONE if v is None else f"{v:.3f}", "", "") for k, v in summary["pass_k"].items()]
-    return Grid("Measures", ("Measure", "Value", "95% interval", "Attempts"), rows, (1, 2, 3))
+        rows |= {f"pass^{k}": (f"pass^{k}", decimal(value), "", "") for k, value in summary["pass_k"].items()}
+    return rows
 
 
-def _judges_grid(summary: Summary) -> Grid:
+def measures_grid(summary: Summary) -> Grid:
+    return Grid("Measures", ("Measure", "Value", "95% interval", "Attempts"), [*measures(summary).values()], (1, 2, 3))
+
+
+def judges_grid(summary: Summary) -> Grid:
     rows: list[tuple[str, ...]] = [
         (
             name,
@@ -153,8 +173,16 @@ def _failure_rows(summary: Summary, width: int) -> Iterator[tuple[str, ...]]:
     for failure in sorted(summary["failures"], key=lambda failure: -len(failure["findings"])):
         case = failure["case_id"] + (f" #{failure['trial']}" if summary["attempts"] > summary["cases"] else "")
         for finding in failure["findings"]:
-            check = finding["check"] + (" (error)" if finding["status"] == "error" else "")
-            yield case, check, one_line(finding["expected"], width), one_line(finding["observed"], 2 * width)
+            yield (
+                case,
+                failed_check(finding),
+                one_line(finding["expected"], width),
+                one_line(finding["observed"], 2 * width),
+            )
+
+
+def failed_check(finding: dict[str, str]) -> str:
+    return finding["check"] + " (error)" * (finding["status"] == "error")
 
 
 def _tally_grid(title: str, label: str, tallies: dict[str, Any]) -> Grid:

@@ -17,6 +17,7 @@ from eval_assets.store.tables import Partition, Row, Store, Table
 
 Summary = dict[str, Any]
 _OF_A_JUDGE = ("kind", "models", "evidence_cut", "causes", "queue", "cascade", "length_spearman")
+_HIDDEN = dict.fromkeys(("expected", "observed"), "(hidden)")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Occasion:
     test_split_uses: int
     calls: Mapping[str, int] = field(default_factory=Counter)
     stale: list[str] = field(default_factory=list)
+    show_test: bool = False
 
 
 def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
@@ -45,6 +47,7 @@ def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
         for name in verdicts.details["judges"]
     }
     trust = trust_in_judges(store, Partition(occasion.version, occasion.split), results, rates)
+    is_hidden = occasion.split == "test" and not occasion.show_test
     summary = {
         "format_version": FORMAT_VERSION,
         "version": occasion.version,
@@ -53,6 +56,7 @@ def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
         "why": details["why"],
         "partial": bool(details["only"]) or details["no_judge"],
         "stale": occasion.stale,
+        "transcripts_hidden": is_hidden,
         "cases": details["cases"],
         "scenarios": results.parent("split_cases").details["scenarios"],
         "attempts": len(attempts),
@@ -74,6 +78,7 @@ def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
             "agent": value["agent_cost"],
             "judge": value["judge_cost"],
             "per_attempt": value["cost_per_attempt"],
+            **({"user": runs.details["user_cost"]} if "user_cost" in runs.details else {}),
         },
         "latency_s": {"p50": value["p50_latency_s"], "p95": value["p95_latency_s"]},
         "targets": details["targets"],
@@ -93,7 +98,8 @@ def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
         },
         "by": _groups(rows),
         "failures": [
-            {key: attempt[key] for key in ("case_id", "trial", "scenario", "status", "findings")}
+            {key: attempt[key] for key in ("case_id", "trial", "scenario", "status")}
+            | {"findings": [finding | _HIDDEN if is_hidden else finding for finding in attempt["findings"]]}
             for attempt in attempts
             if attempt["findings"]
         ],

@@ -5,10 +5,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from eval_assets.reports.layout import Grid, Page, literal
+from eval_assets.reports.layout import Grid, Page
+from eval_assets.text.literal import literal
 
 _COLOURS = {
-    **dict.fromkeys(("passed", "no_regression"), "green"),
+    **dict.fromkeys(("passed", "met", "no_regression"), "green"),
     **dict.fromkeys(("missed", "regression"), "red"),
     "inconclusive": "yellow",
 }
@@ -29,18 +30,29 @@ def print_page(console: Console, page: Page, *, title_first: bool = False) -> No
     for note in page.notes:
         say(console, note, "yellow")
     if not title_first:
-        say(console, page.title, f"bold {_COLOURS[page.verdict]}")
+        say_verdict(console, page.title, page.verdict)
 
 
 def print_grid(console: Console, grid: Grid) -> None:
+    say(console, f"\n{grid.title}", "bold")
+    print_table(console, grid)
+
+
+def print_table(console: Console, grid: Grid) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, name in enumerate(grid.header):
         table.add_column(name, justify="right" if column in grid.numeric else "left", overflow="fold")
     for row in grid.rows:
-        table.add_row(*(Text(literal(cell)) for cell in row))
-    say(console, f"\n{grid.title}", "bold")
-    console.print(table)
+        table.add_row(*(Text(literal(cell), _COLOURS.get(cell, "")) for cell in row))
+    for segments in console.render_lines(table, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+
+
+def say_verdict(console: Console, text: str, verdict: str) -> None:
+    say(console, text, f"bold {_COLOURS[verdict]}")
 
 
 def say(console: Console, text: str, style: str = "") -> None:
-    console.print(Text(literal(text), style), soft_wrap=True)
+    console.print(Text(literal(text).rstrip(), style), soft_wrap=True)

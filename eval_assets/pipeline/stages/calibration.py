@@ -1,6 +1,7 @@
 """`labels` and `judge_calibration`: how far each judge agrees with people."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from pydantic_core import from_json
 
@@ -13,7 +14,7 @@ from eval_assets.stats.calibration import UNKNOWN, Calibration, Labelled, Share
 from eval_assets.stats.intervals import effective_size
 from eval_assets.stats.rates import Rate
 from eval_assets.status import Status, Trust
-from eval_assets.store.tables import Row
+from eval_assets.store.tables import Row, Table
 from eval_assets.suite.labels import read_labels, read_weights
 from eval_assets.text.matching import normalize
 
@@ -22,7 +23,10 @@ LEAST_OF_EACH = 10
 
 
 def _label_rows(evaluation: Evaluation) -> list[Row]:
-    folder, in_split = evaluation.suite.folder, {case.id for case in evaluation.cases}
+    return label_rows(evaluation.suite.folder, {case.id for case in evaluation.cases})
+
+
+def label_rows(folder: Path, in_split: set[str]) -> list[Row]:
     weights = read_weights(folder)
     return [
         label.model_dump(include={"judge", "binding", "case_id", "note", "at"})
@@ -33,7 +37,11 @@ def _label_rows(evaluation: Evaluation) -> list[Row]:
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
-    results, labels = parents["case_results"], list(parents["labels"].rows())
+    return calibrate(parents["case_results"], list(parents["labels"].rows()), details)
+
+
+def calibrate(results: Table, labels: list[Row], details: Details) -> Iterator[Row]:
+    """From the stored verdicts alone. Gives the labelled replies, and fills in `details`."""
     verdicts = results.parent("judge_verdicts")
     said = {
         (v["judge"], v["case_id"], v["trial"]): v

@@ -1,0 +1,107 @@
+"""What an execution is set against on the page: the gate's own baseline, or another version as it was scored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import unified_diff
+from itertools import islice
+
+from pydantic_core import from_json
+
+from eval_assets.pipeline.gate.changes import flip, headline, rate_change
+from eval_assets.pipeline.gate.pairing import Pair, comparable, pair_up
+from eval_assets.pipeline.gate.references import BASELINE, Source
+from eval_assets.reports.comparison import summarize_comparison
+from eval_assets.reports.html.transcripts import Transcripts
+from eval_assets.reports.summary import Summary
+from eval_assets.store.tables import Partition, Row, Store, Table
+from eval_assets.suite.case import Case, Expect
+
+_OUTCOME = ("case_id", "trial", "ending", "status", "checks", "findings")
+
+
+@dataclass(frozen=True)
+class Baseline:
+    version: str
+    prompt: str
+    metrics: dict[str, Row]
+    changes: dict[str, str]
+    """By case: lost or gained."""
+    attempts: dict[str, Row]
+    """By case: the first trial, with the columns of `agent_runs` and its outcome."""
+    comparison: Summary | None = None
+    """Only the gate gives a verdict."""
+    caveat: str = ""
+
+
+def gate_baseline(store: Store, partition: Partition, aggregates: Table, summary: Summary) -> Baseline | None:
+    """From the newest comparison that was made of this very execution."""
+    for table in reversed(store.tables("comparison", partition)):
+        if table.parent("aggregates").name == aggregates.name and BASELINE in table.details["references"]:
+            comparison, scored = summarize_comparison(table, summary, {}), table.parent("baseline")
+            reference = scored.details["references"][BASELINE]
+            rows = (row for row in scored.rows() if row["reference"] == BASELINE and row["headline"])
+            return Baseline(
+                reference["version"],
+                reference["prompt"],
+                comparison["metrics"],
+                {case: change for change in ("lost", "gained") for case in comparison[change]},
+                {row["case_id"]: row for row in sorted(rows, key=lambda row: -row["trial"])},
+                comparison,
+            )
+    return None
+
+
+def stored_baseline(version: str, theirs: Table, ours: Table) -> Baseline:
+    """Two `aggregates` tables, over the cases in which both answered the same input."""
+    results, their_results = ours.parent("case_results"), theirs.parent("case_results")
+    our_runs, their_runs = results.parent("agent_runs"), their_results.parent("agent_runs")
+    asked = {row["case_id"]: row["input_digest"] for row in our_runs.rows("case_id", "input_digest")}
+    runs = {(r["case_id"], r["trial"]): r for r in their_runs.rows() if asked.get(r["case_id"]) == r["input_digest"]}
+    before = [
+        run | attempt | {"headline": True}
+        for attempt in comparable(their_results.rows(*_OUTCOME), set())
+        if (run := runs.get((attempt["case_id"], attempt["trial"])))
+    ]
+    nothing = Expect()
+    cases = [
+        Case(row["case_id"], row["scenario"], "", None, [], nothing)
+        for row in results.parent("split_cases").rows("case_id", "scenario")
+    ]
+    pairs: list[Pair] = [
+        p for p in pair_up(cases, before, comparable(results.rows(*_OUTCOME), set())) if not p.left_out
+    ]
+    caveat = (
+        f"Execution {theirs.number} of {version} as it was scored then, over the {len(pairs)} cases that both have."
+    )
+    if differing := yardstick_changes(ours, theirs):
+        caveat += f" The two differ in their {' and '.join(differing)}, so a change may not be the agent's."
+    return Baseline(
+        version,
+        Source(version, their_runs).prompt,
+        {name: rate_change(pairs, name) for name in ("all_pass", *results.details["checks"])},
+        {pair.case.id: change for pair in pairs if (change := flip(pair)) != "same"},
+        {pair.case.id: headline(pair)[0] for pair in pairs},
+        caveat=caveat,
+    )
+
+
+def yardstick_changes(one: Table, other: Table) -> list[str]:
+    first, second = (aggregates.details["basis"]["breaks"] for aggregates in (one, other))
+    return [name for name in ("dataset", "checks", "judge") if first[name] != second[name]]
+
+
+def add_baseline(attempts: list[Row], baseline: Baseline, results: Table, transcripts: Transcripts | None) -> None:
+    """To each case's first trial."""
+    inputs = {row["case_id"]: row["input"] for row in results.parent("split_cases").rows("case_id", "input")}
+    for case, attempt in {a["id"]: a for a in sorted(attempts, key=lambda a: -a["trial"])}.items():
+        attempt["change"] = baseline.changes.get(case)
+        if transcripts and (before := baseline.attempts.get(case)):
+            shown = transcripts.of(from_json(inputs[case]), before) if attempt["change"] else {"reply": before["reply"]}
+            attempt["before"] = shown | {"status": before["status"], "findings": before["findings"]}
+
+
+def prompt_diff(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Each line with its kind."""
+    kinds = {"+": "added", "-": "removed", " ": "same"}
+    for line in islice(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""), 3, None):
+        yield (kinds[line[0]], line[1:]) if line[0] in kinds else ("gap", "")

@@ -1,0 +1,105 @@
+// Labelling, one item at a time. The page holds no verdict: the server gives each in answer to its label.
+
+const ANSWERS = data.pairs
+  ? [["A", "first", "A is better"], ["B", "second", "B is better"], ["T", "tie", "Tie"], ["U", "unsure", "Unsure"]]
+  : [["1", true, "Pass"], ["0", false, "Fail"], ["U", "unsure", "Unsure"]];
+const { items } = data;
+const note = byId("note");
+const isOpen = (item) => item.label === null;
+let position = items.some(isOpen) ? items.findIndex(isOpen) : items.length;
+let pending = Promise.resolve();
+
+/** Each action waits for the one before, so that no key press of a fast typist lands on another item. */
+const inTurn = (action) => (pending = pending.then(action));
+
+function itemView(item) {
+  const work = (side) => [toolCalls(side), evidence(side, !data.pairs)];
+  const [first, second] = item.sides;
+  const hasOwnTurns = second && JSON.stringify(first.turns) !== JSON.stringify(second.turns);
+  const column = (side, index) =>
+    el("div", el("h4", "AB"[index]), hasOwnTurns && conversation(side), reply(side.reply), work(side));
+  return [
+    el("h2", item.id),
+    !hasOwnTurns && conversation(first),
+    second ? el("div.sides", item.sides.map(column)) : [reply(first.reply), work(first)],
+    facts([["actions", !second && first.reported.actions], ["reference", item.answer]]),
+  ];
+}
+
+function showState(item) {
+  const labelled = items.length - items.filter(isOpen).length;
+  withProperties(document.querySelector("progress"), { max: items.length || 1, value: labelled });
+  fill(byId("progress"), item && `Item ${position + 1} · `, `${labelled} of ${items.length} labelled`);
+  const given = item?.label;
+  fill(byId("answers"), item && ANSWERS.map((choice) => answerButton(choice, given)));
+  fill(
+    byId("reveal"),
+    given && [el("b", "Saved. "), given.verdict, " ", el("span.muted", given.critique)],
+    item && !given && el("span.muted", "The judge's verdict is hidden until you give yours."),
+  ).className = given?.agrees === false ? "disagrees" : "";
+}
+
+function answerButton([key, value, text], given) {
+  return withProperties(el("button", el("kbd", key), " ", text), {
+    onclick: () => inTurn(() => save(value)),
+    ariaPressed: String(given?.value === value),
+  });
+}
+
+function show() {
+  const item = items[position];
+  byId("item").hidden = note.hidden = !item;
+  byId("done").hidden = Boolean(item);
+  fill(byId("item"), item && itemView(item));
+  note.value = item?.note ?? "";
+  showState(item);
+  scrollTo(0, 0);
+}
+
+async function save(value) {
+  const item = items[position];
+  if (!item) return;
+  try {
+    const body = JSON.stringify({ binding: item.binding, value, note: item.note });
+    const response = await fetch(data.saveTo, { method: "POST", headers: { "Content-Type": "application/json" }, body });
+    if (!response.ok) throw new Error(await response.text());
+    item.label = await response.json();
+    item.failed = false;
+    showState(item);
+  } catch (error) {
+    item.failed = true;
+    fill(byId("reveal"), el("b.fail", "Not saved. "), `${error.message}. Is \`view\` running? Give the label again.`);
+  }
+}
+
+function move(by) {
+  if (items[position]?.failed && by > 0) return;
+  position = Math.max(0, position + by);
+  // Past the end comes whatever was skipped.
+  if (position >= items.length) position = items.some(isOpen) ? items.findIndex(isOpen) : items.length;
+  show();
+}
+
+note.oninput = () => (items[position].note = note.value);
+note.onchange = () => inTurn(() => items[position].label && save(items[position].label.value));
+byId("back").onclick = () => inTurn(() => move(-1));
+byId("next").onclick = () => inTurn(() => move(1));
+
+addEventListener("keydown", (event) => {
+  if (event.target === note && !event.isComposing && !event.shiftKey && ["Enter", "Escape"].includes(event.key)) {
+    event.preventDefault();
+    return note.blur();
+  }
+  if (!isShortcut(event) || event.repeat || (event.key === "Enter" && event.target.matches("a, button, summary"))) return;
+  const answer = ANSWERS.find(([key]) => key === event.key.toUpperCase());
+  const others = { Enter: () => move(1), ArrowRight: () => move(1), ArrowLeft: () => move(-1), n: () => note.focus() };
+  const action = answer ? () => save(answer[1]) : others[event.key];
+  if (!action) return;
+  event.preventDefault();
+  inTurn(action);
+});
+
+// A clicked button or summary would keep the focus, and take the next Enter for itself.
+addEventListener("click", (event) => event.detail > 0 && event.target.closest("button, summary")?.blur());
+
+show();

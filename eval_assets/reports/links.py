@@ -1,0 +1,21 @@
+"""The review server's addresses."""
+
+from urllib.parse import urlencode
+
+from eval_assets.store.tables import Partition
+
+REVIEW_PORT = 8770
+PARTIAL = "partial-"
+"""Partial runs are numbered apart from whole ones."""
+
+
+def execution_name(partition: Partition, number: int) -> str:
+    return f"{PARTIAL * partition.partial}{number}"
+
+
+def execution_query(partition: Partition, number: int) -> dict[str, str]:
+    return {"version": partition.version, "split": partition.split, "execution": execution_name(partition, number)}
+
+
+def review_url(partition: Partition, number: int) -> str:
+    return f"http://127.0.0.1:{REVIEW_PORT}/?{urlencode(execution_query(partition, number))}"
