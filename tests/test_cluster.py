@@ -98,3 +98,16 @@ def test_caps_the_budget_and_keys_hold_across_workers(chat_suite, server, cluste
 def test_a_scheduler_that_is_down_is_bad_input(chat_suite):
     chat_suite.settings(dask_scheduler=f"tcp://127.0.0.1:{free_port()}")
     assert "Check that the scheduler is up" in chat_suite.refusal("run", "v1")
+
+
+def test_a_scheduler_that_dies_ends_the_run(chat_suite, server, cluster):
+    from distributed import Client
+
+    chat_suite.settings(dask_scheduler=cluster[0])
+    server.script["agent"] = lambda _: time.sleep(30) or "late"
+    with Client(cluster[0]) as client:
+        scheduler = client.run_on_scheduler(os.getpid)
+    started = chat_suite.start("run", "v1")
+    wait_until(lambda: server.requests)
+    os.kill(scheduler, signal.SIGKILL)
+    assert started.wait().code in (2, 3)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 import signal
 import socket
 import struct
@@ -285,3 +286,54 @@ def test_twenty_kills_change_no_result_and_repeat_only_calls_in_flight(chat_suit
     assert outcomes(chat_suite.run(*options)) == clean
     assert 800 <= len(server.requests) <= 800 + 20 * 4
     assert chat_suite.json("audit")["whole"]
+
+
+def test_a_fresh_run_that_gave_up_is_resumed(chat_suite, server):
+    priced(chat_suite, 20)
+    working = server.script["agent"]
+    server.script["agent"] = lambda request: working(request) if len(server.requests) <= 8 else (401, {}, {})
+    chat_suite.run("--fresh", code=3)
+    server.script["agent"] = working
+    assert 12 <= chat_suite.run("--fresh")["calls"]["agent"] <= 13
+
+
+def test_requests_that_wait_for_a_rate_limit_respect_the_budget(chat_suite, server):
+    priced(chat_suite, 12)
+    chat_suite.values["models"]["agent"]["requests_per_minute"] = 600
+    chat_suite.settings(concurrency=12, judges={})
+    assert chat_suite.run("--budget", "2", code=3)["calls"]["agent"] == len(server.requests) < 8
+
+
+def test_a_rejection_that_quotes_the_request_changes_no_other(server):
+    server.script["agent"] = lambda r: (
+        (422, {"input": r}, {}) if r["messages"][0]["content"] == "0" else str(r["temperature"])
+    )
+    assert ask(server.url, count=2, concurrency=1, temperature=0.5)[1] == "0.5"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("bad", "answered"), [(4, 36), (40, 0)])
+def test_a_few_requests_that_break_a_server_do_not_stop_the_rest(chat_suite, server, bad, answered):
+    answered_by_rule(server, 40, chat_suite)
+    server.script["judge"] = lambda r: (
+        (500, {}, {}) if int(re.search(r"question (\d+)", str(r))[1]) < bad else verdict()
+    )
+    assert chat_suite.run(code=3)["checks"]["judge_resolved"]["passed"] == answered
+    assert len(server.to("judge")) < 80
+
+
+def test_a_hung_thread_of_an_async_agent_does_not_hang_the_run(suite):
+    suite.cases({"input": "a"})
+    suite.python_agent(
+        "import asyncio, time\nasync def answer(i, c): await asyncio.to_thread(time.sleep, 999)", timeout_s=0.2
+    )
+    assert suite.run()["crashes"] == 1
+
+
+def test_a_services_baseline_that_the_budget_cut_short_is_finished(suite):
+    suite.cases(*({"id": n, "input": str(n), "expect": {"facts": ["fine"]}} for n in range(8)))
+    suite.write("prompts/v2.md", "Another.")
+    suite.write("agent.sh", """echo '{"reply": "fine", "cost": 1}'""")
+    suite.settings(agent={"kind": "command", "argv": ["sh", "agent.sh"]}, baseline="v1", gate={"baseline_trials": 1})
+    suite.json("compare", "v2", "--budget", "5", code=3)
+    assert suite.json("compare", "v2")["cases"] == 8

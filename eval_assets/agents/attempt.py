@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections.abc import Awaitable
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from pydantic_core import PydanticSerializationError
@@ -13,7 +14,7 @@ from eval_assets.agents.context import AgentContext
 from eval_assets.agents.conversation import Conversation
 from eval_assets.agents.result import AgentResult
 from eval_assets.errors import UsageError
-from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError
+from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError, Veto
 from eval_assets.llm.pacing import TIME_LIMIT
 from eval_assets.status import Ending
 from eval_assets.suite.case import as_messages
@@ -46,6 +47,7 @@ class Session:
     """What the agent kind keeps between its three steps."""
     waited_s: float = 0.0
     awaiting_model: bool = False
+    veto: Veto = field(default=lambda: None)
 
     def ask(self, given: Any) -> None:
         """Copies, since an agent may change what it is given."""
@@ -142,7 +144,12 @@ def _checked(turn: _Turn, reported: dict[str, Any]) -> tuple[_Turn, AgentResult]
     except UsageError as invalid:
         if turn.ending is Ending.COMPLETED:
             turn = replace(turn, ending=Ending.CRASH, error=" ".join(invalid.problems))
-        return turn, AgentResult(reply="", metadata={"returned": ascii(turn.returned)[:100_000]})
+        kept = AgentResult(reply="", metadata={"returned": ascii(turn.returned)[:100_000]})
+        given = (turn.returned if isinstance(turn.returned, dict) else {}) | reported
+        with suppress(UsageError):  # it was paid for all the same
+            spending = {key: given.get(key) for key in ("cost", "usage", "model")}
+            kept = _as_result("", spending | {"metadata": kept.metadata})
+        return turn, kept
 
 
 async def _guarded(step: Awaitable[Any], lane: Lane, timeout_s: float) -> tuple[Any, BaseException | None]:

@@ -102,7 +102,8 @@ class ChatAgent:
 
     async def _ask(self, request: dict[str, Any], session: Session) -> Completion:
         started, session.awaiting_model = time.perf_counter(), True
-        completion = await self._model.complete(request)
+        completion = await self._model.complete(request, veto=session.veto)
+        session.veto = lambda: None  # an attempt that has cost something is finished
         session.awaiting_model = False
         session.waited_s += time.perf_counter() - started - completion.latency_s
         usage = add_usage(session.context.reported["usage"], completion.usage)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from eval_assets.fingerprint import digest
 from eval_assets.judges.verdict import NoVerdict, read_object
-from eval_assets.llm.completion import EndpointError
+from eval_assets.llm.completion import EndpointError, Veto
 from eval_assets.suite.model_settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -55,10 +55,10 @@ class Question:
         self.identity = {"system": system, "model": model.identity(), **self._format}
         self.fingerprint = digest(self.identity)
 
-    async def put(self, model: "Model", shown: str, key: str) -> Record:
+    async def put(self, model: "Model", shown: str, key: str, veto: Veto) -> Record:
         messages = [{"role": "system", "content": self.system}, {"role": "user", "content": shown}]
         try:
-            completion = await model.complete({"messages": messages, **self._format}, key, temperature=0)
+            completion = await model.complete({"messages": messages, **self._format}, key, veto, temperature=0)
         except EndpointError as error:
             return {"error": str(error), "input_tokens": 0, "output_tokens": 0}
         record = {

@@ -1,6 +1,7 @@
 """Going without a request parameter that a model refuses."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 # Such a complaint is about the value, or the prompt's length, and leaving the parameter out would hide it.
@@ -8,8 +9,8 @@ _ABOUT_A_VALUE = re.compile(r"too (large|long|high|many)|exceed|context|must be 
 
 
 class Adaptations:
-    def __init__(self) -> None:
-        self.refused: set[str] = set()
+    def __init__(self, refused: Iterable[str] = ()) -> None:
+        self.refused = set(refused)
 
     def apply(self, body: dict[str, Any]) -> dict[str, Any]:
         if not self.refused:

@@ -67,13 +67,14 @@ class Batches:
         self._say(f"Waiting for batch {batch_id}, which can take a day. If you stop, the same command picks it up.")
         wait_s, failed_polls = _FIRST_POLL_S, 0
         while True:
+            batch = {}
             try:
                 batch = await self._call("GET", f"batches/{batch_id}")
                 if batch.get("status") in _ENDED:  # one that expired still has the results that were paid for
                     return batch, await self._lines(batch)
                 failed_polls = 0
             except EndpointError as error:
-                if error.fault is Fault.UNKNOWN_MODEL:  # a 404: the provider has dropped it
+                if error.fault is Fault.UNKNOWN_MODEL and not batch:  # a 404: the provider has dropped it
                     return {"status": "gone"}, {}
                 if error.fault is Fault.WRONG_KEY or (failed_polls := failed_polls + 1) > _MOST_FAILED_POLLS:
                     raise

@@ -18,8 +18,11 @@ _LEAST_REQUESTS = 4
 
 
 class Breaker:
-    def __init__(self) -> None:
+    def __init__(self, concurrency: int) -> None:
+        self._enough = min(concurrency, _LEAST_REQUESTS)
         self.reason: str | None = None
+        self.shed_at: int | None = None
+        """While set, a request that fails is not retried, so that other requests get to show what is wrong."""
         self.successes = 0
         self._failing: set[object] = set()
         self._since = 0.0
@@ -28,6 +31,7 @@ class Breaker:
     def succeeded(self) -> None:
         self.successes += 1
         self._failing.clear()
+        self.shed_at = None
 
     def failed(self, request: object, fault: Fault, reason: str) -> None:
         if fault not in _PATIENCE_S:
@@ -35,9 +39,15 @@ class Breaker:
         if not self._failing:
             self._since = time.monotonic()
         self._failing.add(request)
-        # One request can break a server that is well. It cannot make it unreachable, or empty its account.
-        is_general = len(self._failing) >= _LEAST_REQUESTS or fault in (Fault.UNREACHABLE, Fault.NO_CREDIT)
-        if is_general and time.monotonic() - self._since >= _PATIENCE_S[fault][self.successes > 0]:
+        if time.monotonic() - self._since < _PATIENCE_S[fault][self.successes > 0]:
+            return
+        # A few bad requests can break a server that is well. They cannot make it unreachable, or empty its account.
+        if fault in (Fault.PASSING, Fault.SLOW):
+            if self.shed_at is None and len(self._failing) >= self._enough:
+                self.shed_at = len(self._failing)
+            elif self.shed_at is not None and len(self._failing) >= self.shed_at + _LEAST_REQUESTS:
+                self.trip(reason)
+        elif len(self._failing) >= _LEAST_REQUESTS or fault in (Fault.UNREACHABLE, Fault.NO_CREDIT):
             self.trip(reason)
 
     def trip(self, reason: str) -> None:

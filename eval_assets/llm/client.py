@@ -12,7 +12,7 @@ import aiohttp
 from eval_assets.fingerprint import digest
 from eval_assets.llm.adaptations import Adaptations
 from eval_assets.llm.breaker import Breaker
-from eval_assets.llm.completion import Completion, EndpointError, Fault
+from eval_assets.llm.completion import NOT_SENT, Completion, EndpointError, Fault, Veto
 from eval_assets.llm.pacing import PerMinute, Slots
 from eval_assets.llm.prices import rough_tokens
 from eval_assets.llm.responses import KEEP_REASONING
@@ -33,6 +33,10 @@ _ADVICE = {
 _ADAPTATIONS: dict[str, Adaptations] = defaultdict(Adaptations)
 
 
+class NotSent(Exception):
+    pass
+
+
 class Model:
     def __init__(self, settings: ModelSettings, transport: Transport, slots: Slots | None) -> None:
         """Without `slots` it sends everything at once and retries nothing, as suits a batch."""
@@ -45,24 +49,30 @@ class Model:
             PerMinute(limit) if limit and slots else None
             for limit in (settings.requests_per_minute, settings.tokens_per_minute)
         )
-        self.breaker = Breaker()
+        self.breaker = Breaker(slots.most if slots else 1)
 
     @property
     def refused_parameters(self) -> list[str]:
         return sorted(self._adaptations.refused)
 
-    async def complete(self, request: dict[str, Any], tag: str = "", **preferred: Any) -> Completion:
-        """`preferred` parameters are sent unless the settings say otherwise."""
+    async def complete(
+        self, request: dict[str, Any], tag: str = "", veto: Veto = lambda: None, **preferred: Any
+    ) -> Completion:
+        """`preferred` parameters are sent unless the settings say otherwise. `veto` is asked at the last moment."""
         if self._settings.api == "responses" and "tools" in request:
             preferred |= KEEP_REASONING
         body, identity = preferred | self._configured | request, object()
         retries_left, tries = self._settings.retries if self._slots else 0, 0
-        while not self.breaker.reason:
-            successes, sent = self.breaker.successes, self._adaptations.apply(body)
+        trying = Adaptations()  # kept only if it helps: a rejection may merely quote the request
+        while True:
+            trying.refused |= self._adaptations.refused
+            successes, sent = self.breaker.successes, trying.apply(body)
             try:
-                completion = await self._send(sent, tag)
+                completion = await self._send(sent, tag, veto)
+            except NotSent as error:
+                raise EndpointError(str(error) if tries else f"{NOT_SENT}: {error}") from None
             except EndpointError as error:
-                if error.fault is Fault.REJECTED and self._adaptations.learn(sent, str(error)):
+                if error.fault is Fault.REJECTED and trying.learn(sent, str(error)):
                     continue
                 message = " ".join(filter(None, [f"{self._name}:", _ADVICE.get(error.fault), str(error)]))
                 self.breaker.failed(identity, error.fault, message)
@@ -73,26 +83,26 @@ class Model:
                     retries_left -= _RETRIES_USED.get(error.fault, retries_left + 1)
                 if (error.retry_after_s or 0) > _LONGEST_WAIT_S:
                     self.breaker.trip(f"{message} It asks for a wait of {error.retry_after_s:.0f} s.")
-                if retries_left < 0:
+                if retries_left < 0 or self.breaker.shed_at is not None:
                     raise EndpointError(message) from None
                 backoff = min(0.125 * 2**tries, _LONGEST_BACKOFF_S) * random.uniform(0.75, 1.25)
                 await self.breaker.sleep(error.retry_after_s or backoff)
             else:
+                self._adaptations.refused |= trying.refused
                 self.breaker.succeeded()
                 return completion
-        raise EndpointError(self.breaker.reason)
 
-    async def _send(self, body: dict[str, Any], tag: str) -> Completion:
+    async def _send(self, body: dict[str, Any], tag: str, veto: Veto) -> Completion:
         if not self._slots:
             return await self._transport.post(body, tag)
         ticket, throttled = await self._slots.take(), False
         try:
             guess = rough_tokens(body) + (self._settings.max_tokens or 0) if self._tokens else 0
-            for limit, amount in ((self._requests, 1), (self._tokens, guess)):
-                if limit and not self.breaker.reason:
-                    await limit.take(amount)
-            if self.breaker.reason:
-                raise EndpointError(self.breaker.reason.partition(": ")[2])
+            limits = ((self._requests, 1), (self._tokens, guess))
+            if wait_s := max((limit.reserve(amount) for limit, amount in limits if limit), default=0):
+                await self.breaker.sleep(wait_s)
+            if why := self.breaker.reason or veto():
+                raise NotSent(why)
             completion = await self._transport.post(body, tag)
         except EndpointError as error:
             throttled = error.fault is Fault.THROTTLED

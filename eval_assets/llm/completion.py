@@ -8,6 +8,9 @@ from typing import Any
 
 from pydantic_core import from_json
 
+Veto = Callable[[], str | None]
+"""Gives the reason why a request must not be sent, if there is one."""
+NOT_SENT = "not sent"
 MOST_REPLY_BYTES = 16 * 2**20
 _NO_CREDIT = re.compile("insufficient_quota|insufficient balance|credit balance|arrearage", re.IGNORECASE)
 _WRONG_KEY = re.compile("api[ _]key (is )?(not valid|invalid)|invalid[ _]api[ _]key", re.IGNORECASE)

@@ -29,7 +29,7 @@ class Slots:
     """Halves on a 429, and grows by one for each round of successes, as TCP does."""
 
     def __init__(self, most: int) -> None:
-        self._most, self._allowed = most, float(most)
+        self.most, self._allowed = most, float(most)
         self._in_flight = self._cuts = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
 
@@ -44,7 +44,7 @@ class Slots:
 
     def give_back(self, ticket: int, *, throttled: bool) -> None:
         if not throttled:
-            self._allowed = min(self._most, self._allowed + 1 / self._allowed)
+            self._allowed = min(self.most, self._allowed + 1 / self._allowed)
         elif ticket == self._cuts:  # one burst of 429s is one signal
             self._allowed, self._cuts = max(1.0, min(self._allowed, self._in_flight) / 2), self._cuts + 1
         self._in_flight -= 1
@@ -61,13 +61,12 @@ class PerMinute:
     def __init__(self, limit: float) -> None:
         self._seconds_each, self._free_at = 60 / limit, 0.0
 
-    async def take(self, amount: float) -> None:
+    def reserve(self, amount: float) -> float:
+        """The seconds to wait before using it."""
         now = time.monotonic()
         start = max(now, self._free_at)
         self._free_at = start + amount * self._seconds_each
-        if start > now:
-            with off_the_clock():
-                await asyncio.sleep(start - now)
+        return start - now
 
     def correct(self, amount: float) -> None:
         self._free_at += amount * self._seconds_each

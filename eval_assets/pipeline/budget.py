@@ -14,8 +14,14 @@ class Budget:
     currency: str
     spent: float = 0.0
     is_blind: bool = False
+    gave_up: bool = False
+    """On an endpoint, so that calls are left to make."""
     stopped: str | None = None
     """Why a call that was due was not made."""
+
+    @property
+    def was_cut_short(self) -> bool:
+        return self.gave_up or bool(self.stopped)
 
     def add(self, cost: float | None) -> None:
         self.spent += cost or 0.0

@@ -5,6 +5,7 @@ the workers, each result is journalled as it arrives, and a lost worker costs on
 """
 
 import asyncio
+import logging
 import os
 import threading
 import uuid
@@ -14,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from eval_assets.errors import UsageError, describe
-from eval_assets.fingerprint import file_digest
+from eval_assets.fingerprint import digest, file_digest
 from eval_assets.llm.completion import Completion, EndpointError, Fault
 from eval_assets.llm.transport import Http, open_session
 from eval_assets.pipeline.attempts import unanswered
@@ -27,7 +28,8 @@ from eval_assets.usercode.lane import Lane
 from eval_assets.usercode.loading import inside_suite
 from eval_assets.usercode.observer import OpenedFiles, watching_files
 
-_CONNECT_S, _WORKERS_S = 5, 60
+_CONNECT_S, _WATCH_S, _WORKERS_S = 5, 5, 60
+_GONE = "The Dask scheduler, or its last worker, is gone. Finished calls are kept: mend that, and run it again."
 
 
 @asynccontextmanager
@@ -37,6 +39,7 @@ async def open_cluster(suite: Suite) -> AsyncIterator[Any]:
         from distributed import Client
     except ImportError:
         raise UsageError(f"{place}: Dask is not installed. In the clone, run: pip install '.[dask]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what is reported here
     async with AsyncExitStack() as stack:
         try:
             connecting = Client(address, asynchronous=True, timeout=_CONNECT_S, set_as_default=False)
@@ -51,9 +54,17 @@ async def _on_a_worker(client: Any, function: Any, *arguments: Any) -> Any:
     from distributed import KilledWorker
     from distributed.client import FutureCancelledError
 
+    if client.status != "running":
+        raise UsageError(_GONE)
     future = client.submit(function, *arguments, key=f"{function.__name__}-{uuid.uuid4().hex}")
     try:
-        return await future
+        result, alone_s = asyncio.ensure_future(future.result()), 0
+        while not (await asyncio.wait([result], timeout=_WATCH_S))[0]:
+            alone_s = 0 if await _has_workers(client) else alone_s + _WATCH_S
+            if client.status != "running" or alone_s >= _WORKERS_S:
+                result.cancel()
+                raise UsageError(_GONE)
+        return result.result()
     except (KilledWorker, FutureCancelledError, OSError) as error:
         raise EndpointError(f"the cluster lost this call ({describe(error)})", Fault.PASSING) from None
     except ModuleNotFoundError as error:
@@ -62,11 +73,19 @@ async def _on_a_worker(client: Any, function: Any, *arguments: Any) -> Any:
         future.release()  # or else Dask would make it again if its worker died
 
 
+async def _has_workers(client: Any) -> bool:
+    try:
+        return bool(client.scheduler and await asyncio.wait_for(client.nthreads(), _WATCH_S))
+    except OSError:
+        return False
+
+
 @dataclass(frozen=True)
 class _Order:
     token: str
     hosting: Hosting
     sources: dict[str, str]
+    env: dict[str, str]
 
 
 class RemoteHost:
@@ -82,9 +101,9 @@ class RemoteHost:
             name: model.model_copy(update={key: limit / threads for key in limits if (limit := getattr(model, key))})
             for name, model in hosting.models.items()
         }
-        return cls(client, _Order(uuid.uuid4().hex, replace(hosting, models=models), sources))
+        return cls(client, _Order(uuid.uuid4().hex, replace(hosting, models=models), sources, _env_digests(hosting)))
 
-    async def attempt(self, case: Case, trial: int, _: Lane) -> Row:
+    async def attempt(self, case: Case, trial: int, _: Lane, __: object) -> Row:
         try:
             record: Row = await _on_a_worker(
                 self._client, attempt, self._order, _Asked(replace(case, expect=Expect())), trial
@@ -178,13 +197,19 @@ def _require_same_suite(order: _Order) -> None:
     """Or else other code's results would be stored under this code's fingerprint."""
     folder = order.hosting.folder
     differing = [
-        n for n, digest in order.sources.items() if not (folder / n).is_file() or file_digest(folder / n) != digest
+        n for n, known in order.sources.items() if not (folder / n).is_file() or file_digest(folder / n) != known
     ]
     if differing or not folder.is_dir():
         path = folder / min(differing, default="")
         raise UsageError(f"A Dask worker's {path} is missing or differs. Give every worker the same files.")
+    for name, _ in order.env.items() - _env_digests(order.hosting).items():
+        raise UsageError(f"{name}, which `agent.env` names, differs on a Dask worker. Give it the same value there.")
     for name in order.hosting.called:
         _require_key(order.hosting.models[name])
+
+
+def _env_digests(hosting: Hosting) -> dict[str, str]:
+    return {name: digest(os.environ.get(name)) for name in getattr(hosting.agent, "env", ())}
 
 
 def _require_key(settings: ModelSettings) -> None:

@@ -97,6 +97,15 @@ class Evaluation:
         """Those whose `agent_runs` this very command built."""
         return _ROUNDS_SAMPLED.setdefault(self.workspace.journal, set())
 
+    @property
+    def _scope(self) -> str:
+        request = self.request
+        return "|".join([request.version, request.split, str(request.no_judge), *sorted(request.only)])
+
+    @property
+    def opaque_scope(self) -> str:
+        return f"{self._scope}|opaque"
+
     @cached_property
     def sampling_round(self) -> str:
         """Attempts are reused within a round. `--fresh` starts one, or resumes one that was cut short.
@@ -108,14 +117,13 @@ class Evaluation:
             runs = self.tables.get("agent_runs") or self.workspace.store.newest("agent_runs", self.partition)
             return str(runs.details["round"]) if runs else FIRST_ROUND
         if request.fresh or self.is_opaque:
-            journal = self.workspace.journal
-            scope = "|".join([request.version, request.split, str(request.no_judge), *sorted(request.only)])
+            journal, scope = self.workspace.journal, self._scope
             if request.dry_run:
-                return journal.round_left_open(scope if request.fresh else f"{scope}|opaque") or "not yet opened"
+                return journal.round_left_open(scope if request.fresh else self.opaque_scope) or "not yet opened"
             if not request.fresh:
-                return journal.open_round(f"{scope}|opaque")
+                return journal.open_round(self.opaque_scope)
             if self.is_opaque:  # the way to give up an unfinished run of a service that has changed since
-                journal.close_round(journal.open_round(f"{scope}|opaque"))
+                journal.close_round(journal.open_round(self.opaque_scope))
             return journal.open_round(scope)
         # `--fresh --no-judge` is a partial run, but its round covers every case. Rounds are named by their time.
         store, partition = self.workspace.store, Partition(request.version, request.split)
@@ -125,7 +133,7 @@ class Evaluation:
 
     def close_round(self) -> None:
         """Once its results are out, by whichever command, the next `--fresh` must start another."""
-        if not self.is_rescore and not self.budget.stopped:
+        if not self.is_rescore and not self.budget.was_cut_short:
             self.workspace.journal.close_round(self.sampling_round)
 
     def log_test_use(self) -> None:

@@ -13,6 +13,7 @@ from eval_assets.agents.python import PythonAgent
 from eval_assets.agents.rows import attempt_columns
 from eval_assets.agents.user import User
 from eval_assets.errors import UsageError
+from eval_assets.llm.completion import Veto
 from eval_assets.llm.redaction import redactor
 from eval_assets.pipeline.workspace import now
 from eval_assets.store.tables import Row
@@ -51,10 +52,10 @@ class Host:
         self._hosting, self._agent, self._models = hosting, agent, models
         self._redact = redactor_for(hosting.models, hosting.agent)
 
-    async def attempt(self, case: Case, trial: int, lane: Lane) -> Row:
+    async def attempt(self, case: Case, trial: int, lane: Lane, veto: Veto = lambda: None) -> Row:
         """Its record for the journal. `given_up` says why no further attempt can succeed."""
         hosting, settings = self._hosting, self._hosting.agent
-        session = Session(case.input, AgentContext(hosting.prompt, hosting.version, case.id, trial), lane)
+        session = Session(case.input, AgentContext(hosting.prompt, hosting.version, case.id, trial), lane, veto=veto)
         user = User(case.dialogue, self._models.get(settings.user_model or "")) if case.dialogue else None
         conversation = Conversation(case.input, user) if user else None
         attempt = await run_attempt(self._agent, session, settings.timeout_s, conversation)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, ExitStack, closing
 
 from eval_assets.errors import Problems, UsageError
+from eval_assets.llm.completion import NOT_SENT, Veto
 from eval_assets.llm.models import require_callable
 from eval_assets.pipeline.attempts import Costing, Job, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
@@ -16,12 +17,11 @@ from eval_assets.store.tables import Row
 from eval_assets.suite.agent_settings import LiveSettings
 from eval_assets.suite.case import Case
 from eval_assets.suite.folder import Version
-from eval_assets.usercode.lane import Lane
+from eval_assets.usercode.lane import DaemonThreads, Lane
 from eval_assets.usercode.revision import NoteFiles
 
-NOT_TRIED = "not tried"
 _MOST_ERRORS_IN_A_ROW = 20
-_Attempter = Callable[[Case, int, Lane], Awaitable[Row]]
+_Attempter = Callable[[Case, int, Lane, Veto], Awaitable[Row]]
 
 
 def make_attempts(evaluation: Evaluation, jobs: list[Job], label: str = "Agent") -> dict[str, Row]:
@@ -76,13 +76,14 @@ class _Shift:
     ) -> None:
         self._evaluation, self._settings, self._note_files, self._advance = evaluation, settings, note_files, advance
         self._costing = Costing(evaluation.suite.settings, *models_named(settings))
-        self._errors_in_a_row = 0
+        self._errors_in_a_row, self._last_cost = 0, 0.0
         self._given_up: str | None = None
         self.unfinished: dict[str, Row] = {}
 
     async def work_through(self, jobs: list[Job], called: list[str]) -> None:
         evaluation, remaining = self._evaluation, iter(jobs)
         width = min(self._settings.concurrency or evaluation.suite.settings.concurrency, len(jobs))
+        asyncio.get_running_loop().set_default_executor(DaemonThreads())
         async with AsyncExitStack() as stack:
             lanes = [stack.enter_context(closing(Lane())) for _ in range(width)]
             attempt = await self._open(stack, called, lanes[0], width)
@@ -92,9 +93,9 @@ class _Shift:
                 lane = lanes.pop()
                 for job in remaining:
                     if why := self._given_up or evaluation.budget.refusal():
-                        self.unfinished[job.key] = unanswered(job.case, job.trial, f"{NOT_TRIED}: {why}")
+                        self.unfinished[job.key] = unanswered(job.case, job.trial, f"{NOT_SENT}: {why}") | {"cost": 0.0}
                     else:
-                        self._keep(job, await attempt(job.case, job.trial, lane))
+                        self._keep(job, await attempt(job.case, job.trial, lane, evaluation.budget.refusal))
                     self._advance()
 
             await in_parallel(width, worker)
@@ -119,15 +120,18 @@ class _Shift:
         else:
             journal.add_failure(job.key, record["ending"], record)
             self.unfinished[job.key] = record
-        evaluation.calls["agent"] += 1
+        evaluation.calls["agent"] += not (is_error and record["error"].startswith(NOT_SENT))
         if evaluation.budget.limit is not None:
             priced = self._costing.priced(record)
-            cost = priced["cost"] if record["ending"] == Ending.COMPLETED else priced["cost"] or 0.0
+            cost = priced["cost"]
+            if cost is None and record["ending"] != Ending.COMPLETED:  # an outage is free, and a crash rarely is
+                cost = 0.0 if is_error else self._last_cost
+            self._last_cost = cost or self._last_cost
             evaluation.budget.add(None if cost is None else cost + (priced.get("user_cost") or 0.0))
 
         self._errors_in_a_row = self._errors_in_a_row + 1 if is_error else 0
         if self._errors_in_a_row >= _MOST_ERRORS_IN_A_ROW:
             given_up = given_up or f"{self._errors_in_a_row} attempts in a row errored. The last: {record['error']}"
         if given_up and not self._given_up:
-            self._given_up = given_up
+            self._given_up, evaluation.budget.gave_up = given_up, True
             evaluation.workspace.progress.say(f"Stopping the agent's calls. {given_up}")

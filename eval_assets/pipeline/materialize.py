@@ -44,9 +44,13 @@ def materialize(evaluation: Evaluation, stage: Stage, *, with_others: bool = Fal
 def unrun_baseline(evaluation: Evaluation) -> Evaluation | None:
     """The baseline version, if it has no results to compare with and can be run."""
     name = evaluation.baseline_name
-    if name in (None, evaluation.request.version) or baseline_source(evaluation):
+    if name is None or name == evaluation.request.version:
         return None
-    baseline = evaluation_of(evaluation, str(name))
+    baseline, source = evaluation_of(evaluation, name), baseline_source(evaluation)
+    # A service's run that was cut short can be resumed, but never topped up.
+    unfinished = evaluation.workspace.journal.round_left_open(baseline.opaque_scope)
+    if source and (source.is_pinned or source.runs.details["round"] != unfinished):
+        return None
     baseline.check()
     return baseline
 

@@ -5,7 +5,7 @@ import ctypes
 import inspect
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
@@ -52,6 +52,23 @@ class Lane:
             self._interrupted = None
             if stuck:  # in a blocking call; the interruption ends it as soon as that returns
                 self.close()
+
+
+class DaemonThreads(ThreadPoolExecutor):
+    """For `asyncio.to_thread` in the user's code. A pool would wait for a hung call when the run ends."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function(*arguments, **keywords))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return future
 
 
 class _Worker:

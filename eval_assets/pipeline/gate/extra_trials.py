@@ -56,10 +56,10 @@ def baseline_attempts(
 ) -> tuple[list[CaseAttempt], list[CaseAttempt]]:
     """What the source holds for today's cases, and the further trials of the same agent."""
     runs, gate = source.runs, evaluation.suite.settings.gate
-    stored = [(case, row) for case, row in stored_attempts(evaluation.cases, runs) if row["ending"] != Ending.ERROR]
+    stored = list(stored_attempts(evaluation.cases, runs))
     if runs.details["agent"]["kind"] == "recorded":
         return stored, []
-    have = {(case.id, row["trial"]) for case, row in stored}
+    have = {(case.id, row["trial"]) for case, row in stored if row["ending"] != Ending.ERROR}
     wanted = product(range(max(gate.baseline_trials, runs.details["trials"])), evaluation.cases)
     jobs = jobs_for(source.version, *sampling_of(runs), ((c, t) for t, c in wanted if (c.id, t) not in have))
     journalled = first_outcomes(evaluation, jobs)
@@ -93,4 +93,7 @@ def baseline_attempts(
             further += obtain(baseline, due[1:], "Baseline")
     if others := served_by_another(further):
         note(f"{min(others)} now answers for {source.version}, so the baseline gets no further trials.")
-    return stored, [(case, row) for case, row in further if row["model"] not in others]
+    further = [(case, row) for case, row in further if row["model"] not in others]
+    # An error that could not be made good stays, so that its case counts as unscored.
+    redone = {(case.id, row["trial"]) for case, row in further}
+    return [(case, row) for case, row in stored if (case.id, row["trial"]) not in redone], further

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eval_assets.fingerprint import digest
 from eval_assets.judges.question import Answer, Question, Record
+from eval_assets.llm.completion import NOT_SENT
 from eval_assets.llm.models import require_callable
 from eval_assets.llm.prices import Pricer, rough_tokens
 from eval_assets.pipeline.evaluation import Evaluation
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from eval_assets.llm.client import Endpoints, Model
 
 GUESSED_VERDICT_TOKENS = 200
-NOT_ASKED = "not asked"
 _TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 
 
@@ -102,7 +102,7 @@ class Asker:
         name, budget = question.model_name, self._evaluation.budget
         model = self._models.get(name) or self._open(name)
         if why := model.breaker.reason or budget.refusal():
-            return {"error": f"{NOT_ASKED}: {why}", "input_tokens": 0, "output_tokens": 0, "finished_at": now()}
+            return {"error": f"{NOT_SENT}: {why}", "input_tokens": 0, "output_tokens": 0, "finished_at": now()}
         # A whole batch is in flight at once, so each request's likely cost is set aside first.
         is_batched = self._settings.models[name].batch
         guess = (
@@ -114,9 +114,11 @@ class Asker:
         budget.add(reserved)
         self._in_flight[key] = asyncio.Event()
         record = (
-            await question.put(model, shown, key) | {"finished_at": now()} | ({"batched": True} if is_batched else {})
+            await question.put(model, shown, key, budget.refusal)
+            | {"finished_at": now()}
+            | ({"batched": True} if is_batched else {})
         )
-        self._evaluation.calls["judge"] += 1
+        self._evaluation.calls["judge"] += not str(record.get("error")).startswith(NOT_SENT)
         if "error" in record:
             self._journal.add_failure(key, Ending.ERROR, record)
             self._failed[key] = record
@@ -128,6 +130,7 @@ class Asker:
             budget.add(self.price(name, record))
         if model.breaker.reason and name not in self._given_up:
             self._given_up.add(name)
+            budget.gave_up = True
             self._evaluation.workspace.progress.say(f"Stopping the judge's calls. {model.breaker.reason}")
         return record
 

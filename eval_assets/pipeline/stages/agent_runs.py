@@ -7,9 +7,10 @@ from eval_assets.agents.attempt import Attempt
 from eval_assets.agents.recorded import read_recordings
 from eval_assets.agents.rows import attempt_columns
 from eval_assets.fingerprint import digest
+from eval_assets.llm.completion import NOT_SENT
 from eval_assets.pipeline.attempts import Costing, Job, identity, jobs_for, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.live_agent import NOT_TRIED, make_attempts
+from eval_assets.pipeline.live_agent import make_attempts
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
@@ -90,7 +91,7 @@ def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) ->
     _recover_from_store(evaluation, agent, {job.key for job in due})
     details["resumed"] = len(jobs) - len(due) if evaluation.is_opaque else 0
     unfinished = make_attempts(evaluation, [job for job in due if not journal.has_result(job.key, agent.timeout_s)])
-    details.update(retry=len(unfinished), not_tried=sum(r["error"].startswith(NOT_TRIED) for r in unfinished.values()))
+    details.update(retry=len(unfinished), not_tried=sum(r["error"].startswith(NOT_SENT) for r in unfinished.values()))
     for job in jobs:
         record = unfinished.get(job.key) or journal.result(job.key) or {}
         yield job.row(record) | {"earlier_crashes": earlier_crashes[job.key]}

@@ -9,9 +9,10 @@ from eval_assets.fingerprint import digest
 from eval_assets.judges.ensembles import SAMPLED, Cascade
 from eval_assets.judges.judge import Judge
 from eval_assets.judges.kinds import fingerprint_of
+from eval_assets.llm.completion import NOT_SENT
 from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.scoring.asker import NOT_ASKED, Reuse
+from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.verdicts import judge_attempts, judge_inputs
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
@@ -39,7 +40,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
         tallies[row["judge"]].add(row)
         retry += _is_worth_retrying(row)
         for call in row["calls"]:
-            if not call.get("error", "").startswith(NOT_ASKED):
+            if not call.get("error", "").startswith(NOT_SENT):
                 paid.add(call["key"])
             served[call["asked"]].add(call.get("model"))
             oldest = min(oldest, call["finished_at"])
