@@ -71,7 +71,7 @@ def closing(summary: Summary) -> list[str]:
         if key in cost
     )
     p50, p95 = ("unknown" if latency[key] is None else f"{amount(latency[key])} s" for key in ("p50", "p95"))
-    since = f", the oldest from {reused['since']}" if reused["since"] else ""
+    since = f", since {reused['since'][:16].replace('T', ' ')} UTC" if reused["since"] else ""
     return [
         *_cascades(summary),
         f"Cost of these results: {spent}. Latency: P50 {p50}, P95 {p95}.",

@@ -32,7 +32,10 @@ class Transcripts:
         documents = [(found.id, found.title, found.url, found.text) for found in result.evidence]
         reported = {"category": result.category, "outcome": result.outcome, "effects": result.effects}
         return {
-            "turns": material_of(case_input, result).conversation,
+            "turns": [
+                (role, _fields(case_input) if isinstance(case_input, dict) and text == as_text(case_input) else text)
+                for role, text in material_of(case_input, result).conversation
+            ],
             "calls": [
                 (call.name, _shown(call.arguments), _shown(call.result), call.error) for call in result.tool_calls
             ],
@@ -97,6 +100,10 @@ def _compared(finding: Row) -> Row:
 def _spent(run: Row, currency: str) -> list[str]:
     figures = ((run["latency_s"], "s"), (run["cost"], currency))
     return [*filter(None, [run["model"]]), *(f"{amount(value)} {unit}" for value, unit in figures if value)]
+
+
+def _fields(case_input: Row) -> list[tuple[str, str]]:
+    return [(name, as_text(value)) for name, value in case_input.items()]
 
 
 def _shown(value: Any) -> str:

@@ -7,7 +7,12 @@ const problems = (attempt) => attempt.checks.filter(isProblem);
 const rank = (attempt) => (attempt.change === "lost" ? 0 : RANK[attempt.status]);
 const attempts = data.attempts.sort((a, b) => rank(a) - rank(b));
 const hasTrials = attempts.some((attempt) => attempt.trial > 0);
-const question = (attempt) => attempt.turns?.find(([role]) => role === "user")?.[1] ?? "";
+
+/** What the customer first said. Of an object, its longest field. */
+function question(attempt) {
+  const said = attempt.turns?.find(([role]) => role === "user")?.[1] ?? "";
+  return Array.isArray(said) ? said.reduce((most, [, text]) => (text.length > most.length ? text : most), "") : said;
+}
 
 /** A judge's own name for the cause, or else what went wrong, in short. */
 function causeOf(check) {

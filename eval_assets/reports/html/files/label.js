@@ -92,11 +92,12 @@ addEventListener("keydown", (event) => {
   }
   if (!isShortcut(event) || event.repeat || (event.key === "Enter" && event.target.matches("a, button, summary"))) return;
   const answer = ANSWERS.find(([key]) => key === event.key.toUpperCase());
-  const others = { Enter: () => move(1), ArrowRight: () => move(1), ArrowLeft: () => move(-1), n: () => note.focus() };
+  const others = { Enter: () => move(1), ArrowRight: () => move(1), ArrowLeft: () => move(-1) };
   const action = answer ? () => save(answer[1]) : others[event.key];
-  if (!action) return;
-  event.preventDefault();
-  inTurn(action);
+  const isNote = event.key.toUpperCase() === "N";
+  if (action || isNote) event.preventDefault();
+  if (action) inTurn(action);
+  if (isNote) note.focus(); // at once, or the note's first letters would be taken for labels
 });
 
 // A clicked button or summary would keep the focus, and take the next Enter for itself.

@@ -9,7 +9,8 @@ function turn(role, ...content) {
   return el(`div.turn.${role}`, el("small", SPEAKERS[role] ?? "Reply"), text);
 }
 
-const conversation = (attempt) => attempt.turns.map(([role, text]) => turn(role, text));
+// An input that is an object comes as its fields.
+const conversation = (attempt) => attempt.turns.map(([role, text]) => turn(role, Array.isArray(text) ? facts(text) : text));
 const reply = (content) => turn("reply", content.length ? content : el("i.muted", "(empty)"));
 
 function toolCalls(attempt) {
