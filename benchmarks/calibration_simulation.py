@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 
 from eval_assets.stats.calibration import Calibration, Labelled, Share
-from eval_assets.stats.sampling import draw_sample
+from eval_assets.stats.sampling import draw_sample, sampling_weights
 
 TRUE_RATE, TPR, TNR = 0.7, 0.95, 0.6
 ATTEMPTS, LABELS = 1_000, 100
@@ -19,11 +19,12 @@ def estimate_once(rng: random.Random) -> dict[str, float]:
     truth = {str(n): rng.random() < TRUE_RATE for n in range(ATTEMPTS)}
     judged = {n: rng.random() < (TPR if good else 1 - TNR) for n, good in truth.items()}
     ruled = {n: good == (rng.random() < RULES_RIGHT) for n, good in truth.items()}
-    sample = draw_sample({n: (not judged[n], judged[n] != ruled[n]) for n in truth}, LABELS, seed=str(rng.random()))
+    grounds = {n: (not judged[n], judged[n] != ruled[n]) for n in truth}
+    sample, sizes = draw_sample(grounds, LABELS, seed=str(rng.random())), Counter(grounds.values())
+    weights = sampling_weights([(str(grounds[n]), sizes[grounds[n]]) for n in sample])
     seen = sum(judged.values()) / ATTEMPTS
-    fit = Calibration.fit(
-        [Labelled(judged[n], truth[n], weight) for n, weight in sample.items()], Share(seen, ATTEMPTS)
-    )
+    labels = [Labelled(judged[n], truth[n], weight) for n, weight in zip(sample, weights, strict=True)]
+    fit = Calibration.fit(labels, Share(seen, ATTEMPTS))
     estimates = fit.estimates()
     truths = {"corrected": TRUE_RATE, "tpr": TPR, "tnr": TNR}
     return {

@@ -10,7 +10,7 @@ from statsmodels.stats.inter_rater import cohens_kappa as reference_kappa
 
 from eval_assets.stats.agreement import cohens_kappa, spearman
 from eval_assets.stats.calibration import Calibration, Labelled, Share
-from eval_assets.stats.sampling import draw_sample
+from eval_assets.stats.sampling import draw_sample, sampling_weights
 
 
 def test_kappa_and_spearman():
@@ -44,9 +44,10 @@ def test_labelling_mostly_failures_does_not_bend_the_correction():
 def test_the_sample_favours_suspects_and_its_weights_undo_that():
     grounds = {str(n): (n < 100,) for n in range(1000)}
     sample = draw_sample(grounds, 110, "seed")
-    suspects = [weight for item, weight in sample.items() if grounds[item][0]]
-    assert (len(suspects), sum(suspects) / sum(sample.values())) == (20, pytest.approx(0.1))
-    assert draw_sample(grounds, 50, "seed").keys() < sample.keys()
+    weights = sampling_weights([("suspect", 100) if grounds[item][0] else ("plain", 900) for item in sample])
+    suspects = [weight for item, weight in zip(sample, weights, strict=True) if grounds[item][0]]
+    assert (len(suspects), sum(suspects) / sum(weights)) == (20, pytest.approx(0.1))
+    assert set(draw_sample(grounds, 50, "seed")) < set(sample)
 
 
 @pytest.fixture
@@ -115,7 +116,11 @@ def test_from_a_blind_sheet_to_a_corrected_rate_that_lapses(judged, server, tmp_
 
 def test_a_plain_file_is_checked_whole_and_never_labels_another_reply(judged):
     message = import_labels(judged, "id,resolved\n001,maybe\n002,1\n002,0\n099,1\n004,\n").err
-    for words in ("plain.csv:2: `resolved` is 'maybe'", ":4: `002` is also labelled in row 3", ":5: there is no reply"):
+    for words in (
+        "plain.csv:2: `resolved` is 'maybe'",
+        ":4: the reply to `002` is also labelled at plain.csv:3",
+        ":5: there is no reply",
+    ):
         assert words in message
     assert not (judged.path / "labels").exists()
     assert "Did you mean `resolved`?" in import_labels(judged, "id,resloved\n001,1\n").err
@@ -150,3 +155,22 @@ def test_the_mtrag_figures(suite):
         pytest.approx(79 / 87),
         pytest.approx(0.5),
     )
+
+
+def test_the_correction_survives_repeated_replies_an_edited_judge_and_a_relabelling(suite, server):
+    """People pass cases 0 to 27, whose trials all give one reply. Half of those are labelled, and all the rest."""
+    suite.cases(*({"id": n, "input": str(n)} for n in range(40)))
+    suite.recorded(*({"case_id": n, "reply": f"reply {n} {t * (n >= 28)}"} for n in range(40) for t in range(2)))
+    judge = {"kind": "binary", "model": "j"}
+    suite.settings(models={"j": {"base_url": server.url, "model": "judge"}}, judges={"resolved": judge})
+    server.script["judge"] = lambda r: verdict(
+        int(re.search(r"reply (\d+)", str(r))[1]) < (34 if "Lax" in str(r) else 28)
+    )
+    suite.run()
+    failures = "".join(f"{n}#{t},0\n" for n in range(28, 40) for t in range(2))
+    import_labels(suite, "id,resolved\n" + "".join(f"{n},1\n" for n in range(14)) + failures)
+    suite.settings(judges={"resolved": judge | {"instructions": "Lax."}})
+    measured = suite.json("calibrate", "v1")["judges"]["resolved"]
+    assert (measured["judged_rate"], measured["corrected"]["rate"]) == pytest.approx((0.85, 0.7))
+    import_labels(suite, "id,resolved\n0,0\n")
+    assert calibration_in_report(suite)["status"] == "lapsed"

@@ -10,7 +10,7 @@ from harness import COMMAND, free_port, serving, verdict
 from playwright.sync_api import expect
 from test_reports import HOSTILE, SHOWN
 
-from eval_assets.suite.labels import read_labels, read_weights
+from eval_assets.suite.labels import read_labels
 
 pytestmark = pytest.mark.slow
 
@@ -114,9 +114,6 @@ def test_ten_labels_change_the_calibration(two_versions, server, watched):
     assert shown[:7] == ["resolved", "10", str(found["tp"]), "0", "0", str(found["tn"]), "100.0%"]
     assert len(server.requests) == calls
     assert [x.note for x in read_labels(two_versions.path).values() if x.value == "unsure"] == ["unclear 10"]
-    weights = read_weights(two_versions.path)
-    two_versions.json("labels", "export", "sample.csv", "--version", "v2")
-    assert read_weights(two_versions.path) == weights
 
 
 def test_pairs_are_shuffled_and_credited_to_the_right_version(two_versions, watched):

@@ -32,9 +32,7 @@ def export_labels(output: Output, folder: Path, file: Path, version: str, execut
         results = execution_table(workspace, "aggregates", Partition(version, "dev"), execution).parent("case_results")
         sample = label_sheets.choose_sample(results, size)
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(label_sheets.sheet_text(results, [reply for reply, _ in sample]), encoding="utf-8", newline="")
-        weights = (labels.Sampled(binding=reply.binding, weight=weight) for reply, weight in sample)
-        labels.append(workspace.suite.folder, labels.SAMPLES_FILE, weights)
+        file.write_text(label_sheets.sheet_text(results, sample), encoding="utf-8", newline="")
     names = list(raters_of(results))
     output.line(f"Wrote {len(sample)} replies to {file}. Put 1 or 0 under {', '.join(names)}, from the top down.")
     output.line(f"Then: eval-assets labels import {file} --version {version}")
@@ -46,6 +44,8 @@ def import_labels(
 ) -> None:
     problems = Problems()
     new: list[labels.Label] = []
+    ignored: list[str] = []
+    places: dict[tuple[str, str], str] = {}
     with open_workspace(folder, output) as workspace:
         suite = workspace.suite
         executions = _executions(workspace, "agent_runs" if against else "aggregates", version, execution)
@@ -54,29 +54,31 @@ def import_labels(
         if against:
             finders.append(label_sheets.reply_finder(_executions(workspace, "agent_runs", against, None)))
             names, meanings = list(pairwise_judges_of(suite, suite.version(version))), label_sheets.PREFERENCES
-        for place, row, given in label_sheets.read_sheet(file, names, meanings, problems):
+        for place, row, given in label_sheets.read_sheet(file, names, meanings, problems, ignored):
             with problems.collect():
                 (table, reply), *others = (find(place, row) for find in finders)
                 replies = reply, *(other for _, other in others)
-                new += [
-                    label_for(name, value, row.get("note", ""), version, table, *replies)
-                    for name, value in given.items()
-                ]
+                for name, value in given.items():
+                    new.append(label := label_for(name, value, row.get("note", ""), version, table, *replies))
+                    if (first := places.setdefault((name, label.binding), place)) != place:
+                        raise UsageError(f"{place}: the reply to `{row['id']}` is also labelled at {first}. Keep one.")
         if not new and not problems:
             problems.append(f"{file} holds no label. Fill in a column that is named after a judge.")
         problems.raise_any()
         known = labels.read_labels(suite.folder)
         changed = [x for x in new if (old := known.get((x.judge, x.binding))) is None or _gist(old) != _gist(x)]
-        labels.append(suite.folder, labels.LABELS_FILE, changed)
+        labels.add_labels(suite.folder, changed)
     then = f"pairwise {version} {against}" if against else f"calibrate {version}"
     output.line(
         f"Read {len(new)} labels, of which {len(changed)} are new or changed. Commit labels/. Next: eval-assets {then}"
     )
+    if ignored:
+        output.line(f"No judge has the name of these columns, so they were not read: {', '.join(ignored)}.", "yellow")
     output.result({"labels": len(new), "changed": len(changed)})
 
 
 def _gist(label: labels.Label) -> object:
-    return label.value, label.note, label.replies
+    return label.value, label.note, label.replies, label.evidence
 
 
 def _executions(workspace: Workspace, asset: str, version: str, number: int | None) -> list[Table]:
@@ -86,6 +88,8 @@ def _executions(workspace: Workspace, asset: str, version: str, number: int | No
         results = execution_table(workspace, "aggregates", partition, number).parent("case_results")
         return [results if asset == "aggregates" else results.parent("agent_runs")]
     tables = workspace.store.tables(asset, partition) or [execution_table(workspace, asset, partition, None)]
+    # A person may have read a partial run's replies. They come first, so that a whole run is preferred as the source.
+    tables = list(dict.fromkeys(workspace.store.tables(asset, Partition(version, "dev", partial=True)) + tables))
     if asset == "agent_runs":
         return tables
     return list({(results := table.parent("case_results")).parent("agent_runs"): results for table in tables}.values())
@@ -121,6 +125,9 @@ def judge_pairwise(output: Output, folder: Path, request: Request) -> None:
             bring_up_to_date(opponent)
         bring_up_to_date(evaluation)
         summary = judging.summarize_pairwise(evaluation.partition, evaluation.tables["pairwise"], evaluation.calls)
+    if evaluation.budget.stopped:
+        summary["inconclusive"] = True
+        output.line(f"Stopped: {evaluation.budget.stopped}.", "yellow")
     print_page(output.console, judging.pairwise_page(summary))
     output.result(summary)
     raise typer.Exit(3 if summary["inconclusive"] else 0)

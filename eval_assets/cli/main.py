@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from eval_assets.cli.output import command_output
+from eval_assets.reports import REVIEW_PORT
 
 app = typer.Typer(
     help="Did this change make your LLM agent better or worse?",
@@ -358,7 +359,7 @@ def add(
 
 @app.command()
 def view(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8770,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = REVIEW_PORT,
     show_test: ShowTest = False,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,

@@ -58,5 +58,6 @@ def worked_example(example: BinaryExample | RubricExample, answer: dict[str, obj
         ("evidence", example.evidence),
         ("reply", example.reply),
     ]
-    material = fenced([(tag, text) for tag, text in parts if text is not None])
+    blocks: list[Block] = [(tag, text) for tag, text in parts if text is not None]
+    material = fenced(blocks + [(None, "(Whatever evidence it had is left out.)")] * (example.evidence is None))
     return f"An example:\n{material}\nThe right answer to it: {as_text({'critique': example.critique or '…'} | answer)}"

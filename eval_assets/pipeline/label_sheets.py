@@ -29,7 +29,7 @@ VERDICTS: dict[str, object] = {
 PREFERENCES: dict[str, object] = {"a": "first", "b": "second", "tie": "tie", "平": "tie", **_UNSURE}
 
 
-def choose_sample(results: Table, size: int, replies: list[Reply] | None = None) -> list[tuple[Reply, float]]:
+def choose_sample(results: Table, size: int, replies: list[Reply] | None = None) -> list[Reply]:
     """Judges' failures and their disagreements with the rules are drawn more often, and the queue most of all."""
     checks = raters_of(results).values()
     judged = {r.binding: r for r in reversed(replies or replies_of(results)) if not r.checks.keys().isdisjoint(checks)}
@@ -47,7 +47,7 @@ def choose_sample(results: Table, size: int, replies: list[Reply] | None = None)
         )
 
     sample = draw_sample({binding: grounds(reply) for binding, reply in judged.items()}, size, seed="labels")
-    return [(judged[binding], weight) for binding, weight in sample.items()]
+    return [judged[binding] for binding in sample]
 
 
 def sheet_text(results: Table, sample: list[Reply]) -> str:
@@ -57,7 +57,9 @@ def sheet_text(results: Table, sample: list[Reply]) -> str:
     rows = {key: row for row in runs.rows() if (key := (row["case_id"], row["trial"])) in wanted}
     sheet = io.StringIO()
     writer = csv.writer(sheet)
-    writer.writerow(map(_as_text, ["id", *names, *_CONTEXT]))
+    writer.writerow(
+        map(_as_text, ["id", *(f"judge_{name}" if name in ("id", *_CONTEXT) else name for name in names), *_CONTEXT])
+    )
     for reply in sample:
         material = material_of(reply.input, result_of(rows[reply.case_id, reply.trial]))
         conversation = "\n\n".join(f"{role}: {text}" for role, text in material.conversation)
@@ -76,14 +78,15 @@ def _as_text(cell: str) -> str:
 
 
 def read_sheet(
-    path: Path, names: list[str], meanings: dict[str, object], problems: Problems
+    path: Path, names: list[str], meanings: dict[str, object], problems: Problems, ignored: list[str]
 ) -> Iterator[tuple[str, Row, dict[str, object]]]:
     """Each labelled row: its place, its cells, and its labels by judge. A blank cell is no label."""
     columns = {column_key(spelling): name for name in names for spelling in (f"judge_{name}", name)}
-    seen: dict[str, int] = {}
+    columns = {key: name for key, name in columns.items() if key not in ("id", *_CONTEXT)}
     for index, (number, cells) in enumerate(read_table(path, path.name, lambda keys: "id" in keys)):
         if index == 0:
             _check_columns(path, list(cells), columns)
+            ignored += [key for key in cells if key not in (*columns, "id", *_CONTEXT)]
         place, row = (
             f"{path.name}:{number}",
             {key: "" if cell is None else str(cell).strip() for key, cell in cells.items()},
@@ -95,11 +98,8 @@ def read_sheet(
             elif word:
                 allowed = "A, B or tie" if meanings is PREFERENCES else "1/0, yes/no, true/false, pass/fail or 是/否"
                 problems.append(f"{place}: `{key}` is {row[key]!r:.40}. Write {allowed}, or leave it blank.")
-        if not labels:
-            continue
-        if (first := seen.setdefault(row.get("reply_hash") or row["id"], number)) != number:
-            problems.append(f"{place}: `{row['id']}` is also labelled in row {first}. Keep one.")
-        yield place, row, labels
+        if labels:
+            yield place, row, labels
 
 
 def _check_columns(path: Path, keys: list[str], columns: dict[str, str]) -> None:
@@ -129,7 +129,7 @@ def reply_finder(executions: list[Table]) -> Callable[[str, Row], tuple[Table, R
             return by_binding[binding]
         name = row["id"] if row["id"] in by_id else row["id"].removeprefix("'")
         if name not in by_id:
-            raise UsageError(f"{place}: there is no reply to a case `{name}`. {suggest(name, by_id)}")
+            raise UsageError(f"{place}: there is no reply on dev to a case `{name}`. {suggest(name, by_id)}")
         found = list(by_id[name].values())
         if len(found) > 1:
             if len({table for table, _ in found}) == 1:

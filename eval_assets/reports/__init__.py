@@ -1,1 +1,3 @@
-"""Stored tables as JSON, Markdown and terminal text."""
+"""Stored tables as JSON, Markdown, HTML and terminal text."""
+
+REVIEW_PORT = 8770

@@ -21,7 +21,7 @@ def summary_of_run(evaluation: Evaluation) -> Summary:
         for kind, asset in (("agent", "agent_runs"), ("judge", "judge_verdicts"))
     }
     occasion = Occasion(request.version, request.split, len(logged_uses(workspace.suite.folder)), calls, stale)
-    return summarize(workspace.store, evaluation.tables["aggregates"], occasion)
+    return summarize(workspace, evaluation.tables["aggregates"], occasion)
 
 
 def summary_of_comparison(evaluation: Evaluation) -> Summary:
@@ -42,7 +42,7 @@ def summary_of_store(
     request = Request(version, split, only=tuple(table.details["only"]), no_judge=table.details["no_judge"])
     stale = _changes_since(workspace, request) if execution is None else []
     occasion = Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale, show_test=show_test)
-    return summarize(workspace.store, table, occasion)
+    return summarize(workspace, table, occasion)
 
 
 def _changes_since(workspace: Workspace, request: Request) -> list[str]:

@@ -39,7 +39,7 @@ def calibrated_judges(details: Row, labelled: list[Row], split: str) -> dict[str
     keys = ("case_id", "trial", "judge_passed", "passed", *(("reply", "critique", "note") if split == "dev" else ()))
     differing = [row for row in labelled if row["judge_passed"] != row["passed"]]
     return {
-        name: {key: value for key, value in measured.items() if key != "shares"}
+        name: {key: value for key, value in measured.items() if key not in ("shares", "labels_digest")}
         | {"disagreements": [{key: row[key] for key in keys} for row in differing if row["judge"] == name]}
         for name, measured in details["judges"].items()
     }
@@ -95,6 +95,8 @@ def calibration_notes(judges: dict[str, Row]) -> Iterator[str]:
                 f"Too few labels to tell for {name}: it takes {LEAST_OF_EACH} that a person passed and {LEAST_OF_EACH} "
                 "that they failed, and some of each of the judge's verdicts. Label more: eval-assets view"
             )
+        if judge["status"] == Trust.LAPSED:
+            yield f"A new model serves {name}, with no verdict labelled. Name it as the judge's `model`."
         if judge["used_as_examples"]:
             yield f"Left out of the score of {name}, being its own examples: {judge['used_as_examples']}."
         if judge["for_other_replies"]:

@@ -2,9 +2,9 @@
 
 from urllib.parse import urlencode
 
+from eval_assets.reports import REVIEW_PORT
 from eval_assets.store.tables import Partition
 
-REVIEW_PORT = 8770
 PARTIAL = "partial-"
 """Partial runs are numbered apart from whole ones."""
 

@@ -29,6 +29,10 @@ def _on_agent(runs: Facts, is_hidden: bool) -> Iterator[str]:
     if changed := runs.get("changed_while_running"):
         names = ", ".join(list(changed)[:3])
         yield f"{names} changed while the agent ran. If the agent writes there, add it to `agent.ignore`."
+    if count := runs.get("resumed"):
+        yield f"{count} replies are from an unfinished run, begun {runs['oldest_call']}. --fresh asks again."
+    if refused := runs["adaptations"]:
+        yield f"The agent ran without {', '.join(refused)}, which its model refuses."
     if count := runs["cut_off"]:
         yield f"{count} of the replies were cut off by the model's token limit or its content filter."
     if warnings := runs["warnings"]:

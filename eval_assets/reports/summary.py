@@ -8,12 +8,13 @@ from typing import Any
 from pydantic_core import from_json
 
 from eval_assets.pipeline.metrics import judge_check
+from eval_assets.pipeline.workspace import Workspace
 from eval_assets.reports.notes import notes_on
 from eval_assets.reports.trust import trust_in_judges
 from eval_assets.stats.calibration import Share
 from eval_assets.status import Status
 from eval_assets.store.format import FORMAT_VERSION
-from eval_assets.store.tables import Partition, Row, Store, Table
+from eval_assets.store.tables import Partition, Row, Table
 
 Summary = dict[str, Any]
 _OF_A_JUDGE = ("kind", "models", "evidence_cut", "causes", "queue", "cascade", "length_spearman")
@@ -32,7 +33,7 @@ class Occasion:
     show_test: bool = False
 
 
-def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
+def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Summary:
     results = aggregates.parent("case_results")
     runs, verdicts = results.parent("agent_runs"), results.parent("judge_verdicts")
     details, checks = aggregates.details, results.details["checks"]
@@ -46,7 +47,8 @@ def summarize(store: Store, aggregates: Table, occasion: Occasion) -> Summary:
         name: Share(row["value"], row["effective_n"]) if (row := overall[judge_check(name)])["n"] else None
         for name in verdicts.details["judges"]
     }
-    trust = trust_in_judges(store, Partition(occasion.version, occasion.split), results, rates)
+    partition = Partition(occasion.version, occasion.split)
+    trust = trust_in_judges(workspace.suite.folder, workspace.store, partition, results, rates)
     is_hidden = occasion.split == "test" and not occasion.show_test
     summary = {
         "format_version": FORMAT_VERSION,
@@ -130,7 +132,10 @@ def _groups(rows: list[Row]) -> dict[str, dict[str, dict[str, Row]]]:
 
 
 def _reused(runs: Table, verdicts: Table, calls: dict[str, int]) -> Row:
-    counts = {"agent": runs.row_count - calls["agent"], "judge": verdicts.details["paid_verdicts"] - calls["judge"]}
+    counts = {
+        "agent": runs.row_count - runs.details.get("not_tried", 0) - calls["agent"],
+        "judge": verdicts.details["paid_verdicts"] - calls["judge"],
+    }
     times = [
         table.details["oldest_call"] for table, count in zip((runs, verdicts), counts.values(), strict=True) if count
     ]

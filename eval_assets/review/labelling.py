@@ -77,12 +77,9 @@ def save_label(workspace: Workspace, address: Address, answer: Answer) -> Row:
         raise UsageError("That reply is no longer among those to label. Reload the page")
     if answer.value != "unsure" and isinstance(answer.value, bool) == bool(address.against):
         raise UsageError("One reply is labelled true or false, and a pair first, second or tie")
-    stored = labels.read_weights(folder)
-    if drawn := [labels.Sampled(binding=b, weight=w) for b, w in current.weights.items() if stored.get(b) != w]:
-        labels.append(folder, labels.SAMPLES_FILE, drawn)
     replies = (reply for _, reply in item.sides)
     label = label_for(address.judge, answer.value, answer.note.strip(), address.version, current.table, *replies)
-    labels.append(folder, labels.LABELS_FILE, [label])
+    labels.add_labels(folder, [label])
     return _revealed(item, label)
 
 

@@ -1,7 +1,7 @@
 """A round of labelling: a blind sample for one judge, a panel's queue, or pairs of replies."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pydantic_core import from_json
 
@@ -17,7 +17,7 @@ from eval_assets.review.addresses import Address
 from eval_assets.status import Status
 from eval_assets.store.tables import Partition, Row, Table
 from eval_assets.suite.folder import version_names
-from eval_assets.suite.labels import binding_of, read_weights
+from eval_assets.suite.labels import binding_of
 
 _SAID = {Status.PASS: "The judge passed it.", Status.FAIL: "The judge failed it."}
 _NO_VERDICT = "The judge gave no verdict."
@@ -45,7 +45,6 @@ class Round:
     command: str
     """What brings the labels into the store."""
     question: str | None = None
-    weights: dict[str, float] = field(default_factory=dict)
     next_size: int | None = None
 
 
@@ -88,15 +87,13 @@ def round_of(workspace: Workspace, address: Address, results: Table) -> Round:
         queued = {(entry["case_id"], entry["trial"]) for entry in judge["queue"]}
         waiting = {reply.binding: item(reply) for reply in replies if (reply.case_id, reply.trial) in queued}
         return Round(results, list(waiting.values()), f"eval-assets rescore {address.version}", judge["system"])
-    # Never fewer than were drawn before, so that all these replies' weights come from one sample.
-    size = max(address.size, len({reply.binding for reply in replies} & read_weights(workspace.suite.folder).keys()))
+    size = address.size
     sample = choose_sample(results, size, replies)
     return Round(
         results,
-        [item(reply) for reply, _ in sample if check in reply.checks],
+        [item(reply) for reply in sample if check in reply.checks],
         f"eval-assets calibrate {address.version}",
         judge.get("system"),
-        {reply.binding: weight for reply, weight in sample},
         size + SAMPLE_SIZE if len(sample) == size else None,
     )
 

@@ -81,7 +81,8 @@ _LABEL = [
     ("binding", _TEXT, "The hash of the input and the reply that the label was given for"),
     ("passed", _BOOL, "The person's verdict"),
     ("note", _TEXT, "The person's note"),
-    ("weight", _FLOAT, "Its sampling weight; 1 if it was not drawn by `labels export`"),
+    ("evidence", _TEXT, "The hash of the documents that the reply had"),
+    ("weight", _FLOAT, "How many replies it stands for, over the mean of those labelled with it"),
 ]
 
 # Parents come before their children.

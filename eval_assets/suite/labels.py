@@ -9,9 +9,9 @@ from eval_assets.appending import append_lines
 from eval_assets.errors import Problems, UsageError
 from eval_assets.files import read_json_lines
 from eval_assets.fingerprint import digest
-from eval_assets.suite.validation import Model, Strict, validated
+from eval_assets.suite.validation import Strict, validated
 
-LABELS_FILE, SAMPLES_FILE = "labels/labels.jsonl", "labels/samples.jsonl"
+LABELS_FILE = "labels/labels.jsonl"
 LABEL_FORMAT = 1
 
 
@@ -27,13 +27,12 @@ class Label(Strict):
     version: str
     execution: str
     """The hash of the table that the replies were read from. `prune` keeps it."""
+    evidence: str
+    """The hash of the documents that the reply had. The same words on other evidence are another reply."""
+    stratum: str
+    """The verdicts on the reply when it was labelled, which is what a sample is drawn by."""
+    stratum_size: int
     at: str
-
-
-class Sampled(Strict):
-    binding: str
-    weight: float
-    """How many replies it stands for, over the mean of its sample."""
 
 
 def binding_of(input_digest: str, *replies: str) -> str:
@@ -44,28 +43,20 @@ def binding_of(input_digest: str, *replies: str) -> str:
 
 def read_labels(folder: Path) -> dict[tuple[str, str], Label]:
     """By judge and binding. A later line replaces an earlier one."""
-    return {(label.judge, label.binding): label for label in _read(folder, LABELS_FILE, Label)}
-
-
-def read_weights(folder: Path) -> dict[str, float]:
-    return {sampled.binding: sampled.weight for sampled in _read(folder, SAMPLES_FILE, Sampled)}
-
-
-def append(folder: Path, name: str, entries: Iterable[Strict]) -> None:
-    path = folder / name
-    path.parent.mkdir(exist_ok=True)
-    lines = [json.dumps({"format_version": LABEL_FORMAT} | entry.model_dump(), ensure_ascii=False) for entry in entries]
-    append_lines(path, lines)
-
-
-def _read(folder: Path, name: str, model: type[Model]) -> list[Model]:
-    if not (folder / name).exists():
-        return []
-    problems, entries = Problems(), []
-    for line, value in read_json_lines(folder / name, name, problems):
+    if not (folder / LABELS_FILE).exists():
+        return {}
+    problems, labels = Problems(), []
+    for line, value in read_json_lines(folder / LABELS_FILE, LABELS_FILE, problems):
+        place = f"{LABELS_FILE}:{line}"
         if isinstance(value, dict) and value.pop("format_version", LABEL_FORMAT) != LABEL_FORMAT:
-            raise UsageError(f"{name}:{line} is in a newer format. Upgrade eval-assets. Nothing was changed.")
+            raise UsageError(f"{place} is in a newer format. Upgrade eval-assets. Nothing was changed.")
         with problems.collect():
-            entries.append(validated(model, value, lambda _: f"{name}:{line}"))  # noqa: B023
+            labels.append(validated(Label, value, lambda _: place))  # noqa: B023
     problems.raise_any()
-    return entries
+    return {(label.judge, label.binding): label for label in labels}
+
+
+def add_labels(folder: Path, labels: Iterable[Label]) -> None:
+    (folder / LABELS_FILE).parent.mkdir(exist_ok=True)
+    stamped = ({"format_version": LABEL_FORMAT} | label.model_dump() for label in labels)
+    append_lines(folder / LABELS_FILE, (json.dumps(label, ensure_ascii=False) for label in stamped))

@@ -1,6 +1,7 @@
 """`labels` and `judge_calibration`: how far each judge agrees with people."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pydantic_core import from_json
@@ -13,9 +14,10 @@ from eval_assets.stats.agreement import cohens_kappa
 from eval_assets.stats.calibration import UNKNOWN, Calibration, Labelled, Share
 from eval_assets.stats.intervals import effective_size
 from eval_assets.stats.rates import Rate
+from eval_assets.stats.sampling import sampling_weights
 from eval_assets.status import Status, Trust
 from eval_assets.store.tables import Row, Table
-from eval_assets.suite.labels import read_labels, read_weights
+from eval_assets.suite.labels import Label, read_labels
 from eval_assets.text.matching import normalize
 
 WANTED_RATE = 0.8
@@ -27,12 +29,15 @@ def _label_rows(evaluation: Evaluation) -> list[Row]:
 
 
 def label_rows(folder: Path, in_split: set[str]) -> list[Row]:
-    weights = read_weights(folder)
+    sources: dict[tuple[str, str], list[Label]] = defaultdict(list)
+    for label in read_labels(folder).values():
+        if isinstance(label.value, bool) and label.case_id in in_split:
+            sources[label.judge, label.execution].append(label)
     return [
-        label.model_dump(include={"judge", "binding", "case_id", "note", "at"})
-        | {"passed": label.value, "weight": weights.get(label.binding, 1.0), "labelled_on": label.version}
-        for label in read_labels(folder).values()
-        if isinstance(label.value, bool) and label.case_id in in_split
+        label.model_dump(include={"judge", "binding", "evidence", "case_id", "note", "at"})
+        | {"passed": label.value, "weight": weight, "labelled_on": label.version}
+        for labels in sources.values()
+        for label, weight in zip(labels, sampling_weights([(x.stratum, x.stratum_size) for x in labels]), strict=True)
     ]
 
 
@@ -45,7 +50,7 @@ def calibrate(results: Table, labels: list[Row], details: Details) -> Iterator[R
     verdicts = results.parent("judge_verdicts")
     said = {
         (v["judge"], v["case_id"], v["trial"]): v
-        for v in verdicts.rows("judge", "case_id", "trial", "critique", "detail")
+        for v in verdicts.rows("judge", "case_id", "trial", "critique", "detail", "model", "calls")
     }
     replies = replies_of(results)
     details["judges"] = {}
@@ -60,23 +65,41 @@ def calibrate(results: Table, labels: list[Row], details: Details) -> Iterator[R
             and not (judge and "by_person" in from_json(said[name, reply.case_id, reply.trial]["detail"]))
         ]
         examples = {normalize(text) for text in judge.get("examples", ())}
-        matched = {reply.binding: reply for reply in scored if reply.binding in own}
+        labelled = [reply for reply in scored if own.get(reply.binding, {}).get("evidence") == reply.evidence]
+        matched = {reply.binding: reply for reply in reversed(labelled)}
         rows = [
             own[binding]
             | {"case_id": reply.case_id, "trial": reply.trial, "judge_passed": reply.checks[check] == Status.PASS}
             | {"reply": reply.text, "critique": said.get((name, reply.case_id, reply.trial), {}).get("critique")}
-            for binding, reply in matched.items()
+            for binding, reply in reversed(matched.items())
             if normalize(reply.text) not in examples
         ]
-        details["judges"][name] = _measure(rows, scored, check) | {
+        unscored = {reply.binding for reply in replies} - {reply.binding for reply in scored}
+        behind = {model for reply in labelled if judge for model in _served(said[name, reply.case_id, reply.trial])}
+        measured = _measure(rows, labelled, scored, check)
+        if rows and set(judge.get("models", ())) - behind and len(judge["models"]) > len(judge["asked"]):
+            measured.update(
+                status=Trust.LAPSED, corrected=UNKNOWN
+            )  # no verdict of the model that now serves it is labelled
+        details["judges"][name] = measured | {
             "used_as_examples": len(matched) - len(rows),
-            "for_other_replies": len(own.keys() - {reply.binding for reply in replies}),
-            **{key: judge.get(key) for key in ("fingerprint", "models")},
+            "for_other_replies": len(own.keys() - matched.keys() - unscored),
+            "labels_digest": labels_digest(own.values()),
+            "fingerprint": judge.get("fingerprint"),
+            "models": judge.get("models"),
         }
         yield from rows
 
 
-def _measure(rows: list[Row], scored: list[Reply], check: str) -> Details:
+def labels_digest(labels: Iterable[Row]) -> str:
+    return digest(sorted((label["binding"], label["passed"]) for label in labels))
+
+
+def _served(verdict: Row) -> list[str]:
+    return [call.get("model") for call in from_json(verdict["calls"])] if verdict["calls"] else [verdict["model"]]
+
+
+def _measure(rows: list[Row], labelled: list[Reply], scored: list[Reply], check: str) -> Details:
     labels = [Labelled(row["judge_passed"], row["passed"], row["weight"]) for row in rows]
     tp, fn, fp, tn = (
         sum((label.person, label.judge) == cell for label in labels)
@@ -87,7 +110,14 @@ def _measure(rows: list[Row], scored: list[Reply], check: str) -> Details:
         judged.add(reply.scenario, float(reply.checks[check] == Status.PASS))
     fit = None
     if labels:
-        fit = Calibration.fit(labels, Share(judged.total / judged.scored, effective_size(judged.clusters.values())))
+        # The judge's rate is over attempts, so a label weighs as many as gave its reply.
+        by_binding = {row["binding"]: row for row in rows}
+        attempts = Counter((r.binding, r.checks[check] == Status.PASS) for r in labelled if r.binding in by_binding)
+        weighted = [
+            Labelled(said, by_binding[binding]["passed"], by_binding[binding]["weight"] * count)
+            for (binding, said), count in attempts.items()
+        ]
+        fit = Calibration.fit(weighted, Share(judged.total / judged.scored, effective_size(judged.clusters.values())))
     estimates = fit.estimates() if fit else dict.fromkeys(("tpr", "tnr", "corrected"), UNKNOWN)
     rates = [estimates[name]["rate"] for name in ("tpr", "tnr")]
     trust = Trust.CALIBRATED if all(rate and rate >= WANTED_RATE - 1e-9 for rate in rates) else Trust.UNRELIABLE
