@@ -60,3 +60,16 @@ def test_a_scripted_and_a_simulated_conversation(suite, real_model, api):
     assert (scripted["error"], simulated["error"]) == (None, None)
     assert [message["role"] for message in json.loads(scripted["messages"])] == ["user", "assistant"] * 2
     assert scripted["reply"] and scripted["cost"] > 0 and simulated["user_cost"] > 0
+
+
+def test_a_rubric(suite, real_model):
+    suite.cases(*({"input": f"Where is order {n}?"} for n in range(3)))
+    rubric = {"criteria": {"warmth": {"weight": 1, "description": "It is kind."}}, "gate": {"min_total": 3}}
+    suite.settings(
+        models={"main": real_model, "brief": real_model | {"max_tokens": 24}},
+        agent={"kind": "chat", "model": "brief"},
+        judges={"tone": {"kind": "rubric", "model": "main"} | rubric},
+        concurrency=1,
+    )
+    tone = suite.cli("run", "v1", "--json").json["checks"]["judge_tone"]
+    assert tone["passed"] + tone["failed"] > 0

@@ -81,6 +81,9 @@ def test_filtering_reading_and_comparing(two_versions, watched):
         page.get_by_label("Check").select_option("judge_resolved")
         page.get_by_label("Status").select_option("pass")
         expect(page.locator("#count")).to_have_text("8 of 12 attempts")
+        two_versions.write("prompts/v1.md", "Edited.")
+        page.goto(f"{url}/?version=v1&execution=1")
+        expect(page.locator("body")).to_contain_text("These results are stale")
 
         # A comparison belongs to the execution that it was made from.
         two_versions.cli("compare", "v2", "--baseline", "v1")
@@ -103,6 +106,9 @@ def test_ten_labels_change_the_calibration(two_versions, server, watched):
             expect(page.locator("#reveal")).to_contain_text("hidden")
             label(page, "1" if "good" in page.locator(".reply").inner_text() else "0", count)
             expect(page.locator("#reveal")).to_contain_text("You agree. because")
+            if count == 1:
+                page.keyboard.press("u")
+                expect(page.locator("#reveal")).to_contain_text("Your first label stands")
             page.keyboard.press("Enter")
         page.keyboard.type("nunclear 10\n")
         label(page, "u", 11)

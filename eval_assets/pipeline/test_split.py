@@ -36,7 +36,11 @@ def log_use(workspace: Workspace, request: Request, dagster_run_id: str) -> None
 
 
 def log_reading(workspace: Workspace, version: str, command: str) -> None:
-    log_use(workspace, Request(version, "test", reason=f"read its transcripts with `{command} --show-test`"), "")
+    log_use(
+        workspace,
+        Request(version, "test", reason=f"read its and its baseline's replies with `{command} --show-test`"),
+        "",
+    )
 
 
 def logged_uses(suite_folder: Path) -> list[Row]:

@@ -40,7 +40,8 @@ def summary_of_store(
 ) -> Summary:
     table = execution_table(workspace, "aggregates", Partition(version, split, partial), execution)
     request = Request(version, split, only=tuple(table.details["only"]), no_judge=table.details["no_judge"])
-    stale = _changes_since(workspace, request) if execution is None else []
+    newest = execution_table(workspace, "aggregates", Partition(version, split, partial), None)
+    stale = _changes_since(workspace, request) if table.name == newest.name else []
     occasion = Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale, show_test=show_test)
     return summarize(workspace, table, occasion)
 

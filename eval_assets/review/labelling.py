@@ -79,8 +79,14 @@ def save_label(workspace: Workspace, address: Address, answer: Answer) -> Row:
         raise UsageError("One reply is labelled true or false, and a pair first, second or tie")
     replies = (reply for _, reply in item.sides)
     label = label_for(address.judge, answer.value, answer.note.strip(), address.version, current.table, *replies)
-    labels.add_labels(folder, [label])
-    return _revealed(item, label)
+    blind = labels.read_labels(folder).get((address.judge, item.binding)) if item.judged is not None else None
+    # People mend a slip when told that they disagree and not when they agree, which would flatter the judge.
+    kept = blind.model_copy(update={"note": label.note}) if blind else label
+    labels.add_labels(folder, [kept])
+    shown = _revealed(item, kept)
+    if shown["value"] != answer.value:
+        shown["verdict"] += " Your first label stands, as you gave it before you saw the verdict."
+    return shown
 
 
 def _revealed(item: Item, label: labels.Label) -> Row:

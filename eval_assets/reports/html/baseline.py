@@ -73,6 +73,8 @@ def stored_baseline(version: str, theirs: Table, ours: Table) -> Baseline:
     caveat = (
         f"Execution {theirs.number} of {version} as it was scored then, over the {len(pairs)} cases that both have."
     )
+    if theirs.details["only"] or theirs.details["no_judge"]:
+        caveat += f" That is a partial run, {'without judges' if theirs.details['no_judge'] else 'of chosen cases'}."
     if differing := yardstick_changes(ours, theirs):
         caveat += f" The two differ in their {' and '.join(differing)}, so a change may not be the agent's."
     return Baseline(

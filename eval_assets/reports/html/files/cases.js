@@ -16,7 +16,8 @@ function question(attempt) {
 
 /** A judge's own name for the cause, or else what went wrong, in short. */
 function causeOf(check) {
-  const compared = check.observed === undefined ? "" : `expected ${check.expected}; observed ${check.observed}`;
+  const expected = check.expected ? `expected ${check.expected}; observed ` : "";
+  const compared = check.observed === undefined ? "" : expected + check.observed;
   return (check.cause || check.critique || compared).slice(0, 200);
 }
 
@@ -31,8 +32,9 @@ function searchText(attempt) {
 /** With a check chosen, the status is that check's and not the attempt's. */
 function matching({ status, check, tag, scenario, cause, text }) {
   const words = folded(text ?? "").split(/\s+/).filter(Boolean);
+  const absent = status === "not_applicable" && { status };
   return attempts.filter((attempt) => {
-    const chosen = check ? attempt.checks.find(({ name }) => name === check) : attempt;
+    const chosen = check ? (attempt.checks.find(({ name }) => name === check) ?? absent) : attempt;
     return (
       chosen &&
       (!status || chosen.status === status || attempt.change === status) &&

@@ -5,12 +5,10 @@ const ANSWERS = data.pairs
   : [["1", true, "Pass"], ["0", false, "Fail"], ["U", "unsure", "Unsure"]];
 const { items } = data;
 const note = byId("note");
-const isOpen = (item) => item.label === null;
+const isOpen = (item) => item.label === null && item.chosen === undefined;
 let position = items.some(isOpen) ? items.findIndex(isOpen) : items.length;
 let pending = Promise.resolve();
-
-/** Each action waits for the one before, so that no key press of a fast typist lands on another item. */
-const inTurn = (action) => (pending = pending.then(action));
+let unsaved = 0;
 
 function itemView(item) {
   const work = (side) => [toolCalls(side), evidence(side, !data.pairs)];
@@ -27,7 +25,7 @@ function itemView(item) {
 }
 
 function showState(item) {
-  const labelled = items.length - items.filter(isOpen).length;
+  const labelled = items.filter(({ label }) => label).length;
   withProperties(document.querySelector("progress"), { max: items.length || 1, value: labelled });
   fill(byId("progress"), item && `Item ${position + 1} · `, `${labelled} of ${items.length} labelled`);
   const given = item?.label;
@@ -41,7 +39,7 @@ function showState(item) {
 
 function answerButton([key, value, text], given) {
   return withProperties(el("button", el("kbd", key), " ", text), {
-    onclick: () => inTurn(() => save(value)),
+    onclick: () => save(value),
     ariaPressed: String(given?.value === value),
   });
 }
@@ -56,18 +54,27 @@ function show() {
   scrollTo(0, 0);
 }
 
-async function save(value) {
+/** Keys act at once and only the requests wait their turn, so nothing that is typed lands on another item. */
+function save(value) {
   const item = items[position];
   if (!item) return;
+  item.chosen = value;
+  unsaved += 1;
+  pending = pending.then(() => send(item, value)).finally(() => (unsaved -= 1));
+}
+
+async function send(item, value) {
   try {
-    const body = JSON.stringify({ binding: item.binding, value, note: item.note });
+    const { binding, note: text } = item;
+    const body = JSON.stringify({ binding, value, note: text });
     const response = await fetch(data.saveTo, { method: "POST", headers: { "Content-Type": "application/json" }, body });
     if (!response.ok) throw new Error(await response.text());
-    item.label = await response.json();
-    item.failed = false;
-    showState(item);
+    Object.assign(item, { label: await response.json(), failed: false, hasNewNote: item.note !== text });
+    showState(items[position]);
   } catch (error) {
-    item.failed = true;
+    Object.assign(item, { chosen: undefined, failed: true });
+    position = items.findIndex(({ failed }) => failed);
+    show();
     fill(byId("reveal"), el("b.fail", "Not saved. "), `${error.message}. Is \`view\` running? Give the label again.`);
   }
 }
@@ -80,10 +87,11 @@ function move(by) {
   show();
 }
 
-note.oninput = () => (items[position].note = note.value);
-note.onchange = () => inTurn(() => items[position].label && save(items[position].label.value));
-byId("back").onclick = () => inTurn(() => move(-1));
-byId("next").onclick = () => inTurn(() => move(1));
+note.oninput = () => Object.assign(items[position], { note: note.value, hasNewNote: true });
+note.onchange = () => isOpen(items[position]) || save(items[position].chosen ?? items[position].label.value);
+addEventListener("beforeunload", (event) => (unsaved || items.some((item) => item.hasNewNote)) && event.preventDefault());
+byId("back").onclick = () => move(-1);
+byId("next").onclick = () => move(1);
 
 addEventListener("keydown", (event) => {
   if (event.target === note && !event.isComposing && !event.shiftKey && ["Enter", "Escape"].includes(event.key)) {
@@ -96,8 +104,8 @@ addEventListener("keydown", (event) => {
   const action = answer ? () => save(answer[1]) : others[event.key];
   const isNote = event.key.toUpperCase() === "N";
   if (action || isNote) event.preventDefault();
-  if (action) inTurn(action);
-  if (isNote) note.focus(); // at once, or the note's first letters would be taken for labels
+  action?.();
+  if (isNote) note.focus();
 });
 
 // A clicked button or summary would keep the focus, and take the next Enter for itself.
