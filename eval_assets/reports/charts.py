@@ -43,7 +43,10 @@ def rates_chart(marks: Sequence[Mark]) -> str:
             _bar(mark, left, y),
             _text(left + _BAR + 56, y + 4, percent(mark.rate), "end"),
         ]
-    return _svg(left + _BAR + 60, (len(marks) + 1) * _ROW, "Rates with their 95% intervals", *shapes)
+    has_baseline = any(mark.baseline is not None for mark in marks)
+    key = "Ring: baseline. Dot: this version" if has_baseline else "Rates with their 95% intervals"
+    shapes += [_text(left, (len(marks) + 1.7) * _ROW, key, "start")]
+    return _svg(left + _BAR + 60, (len(marks) + 2) * _ROW, key, *shapes)
 
 
 def trend_chart(executions: Sequence[Row], current: int | None = None) -> str:

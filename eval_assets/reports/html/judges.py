@@ -23,6 +23,7 @@ def judges_section(workspace: Workspace, partition: Partition, results: Table, s
     }
     marks = calibration_marks(measured)
     return {
+        "current": judges,
         "trust": judges_grid(summary | {"judges": judges}),
         "calibration": judging.calibration_grids(measured),
         "chart": rates_chart(marks) if marks else "",

@@ -35,6 +35,7 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
     if baseline:
         baselines.add_baseline(attempts, baseline, results, transcripts)
     changes = baseline.metrics if baseline else {}
+    judges = judges_section(workspace, partition, results, summary)
     data = {
         "version": partition.version,
         "baseline": baseline and baseline.version,
@@ -56,7 +57,7 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
         data=data,
         served=served,
         summary=summary,
-        overview=run_layout.overview(summary),
+        overview=run_layout.overview(summary | {"judges": judges["current"]}),
         closing=[*run_layout.closing(summary)],
         targets={name: run_layout.target_figures(name, target) for name, target in summary["targets"].items()},
         checks=[
@@ -68,7 +69,7 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
         **_differences(summary, results, baseline),
         **_trend(store, partition, aggregates),
         **_costs(store, summary, aggregates),
-        judges=judges_section(workspace, partition, results, summary),
+        judges=judges,
     )
 
 
