@@ -39,7 +39,8 @@ async def open_cluster(suite: Suite) -> AsyncIterator[Any]:
         from distributed import Client
     except ImportError:
         raise UsageError(f"{place}: Dask is not installed. In the clone, run: pip install '.[dask]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what is reported here
+    for name in ("distributed", "distributed.client"):  # each has its own level, and logs what is reported here
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     async with AsyncExitStack() as stack:
         try:
             connecting = Client(address, asynchronous=True, timeout=_CONNECT_S, set_as_default=False)
