@@ -197,6 +197,23 @@ class ModelServer(ThreadingHTTPServer):
     def handle_error(self, *_):
         """A client that was killed on purpose leaves a broken pipe."""
 
+    def slow_down(self, seconds):
+        """Gives a list that gains the number of requests in flight as each one arrives."""
+        in_flight, peaks = [], []
+
+        def slowly(answer):
+            def handle(request):
+                in_flight.append(1)
+                peaks.append(len(in_flight))
+                time.sleep(seconds)
+                in_flight.pop()
+                return answer(request)
+
+            return handle
+
+        self.script = {model: slowly(answer) for model, answer in self.script.items()}
+        return peaks
+
     def to(self, model):
         return [request for request in self.requests if request.get("model") == model]
 

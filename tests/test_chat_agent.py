@@ -1,6 +1,5 @@
 import json
 import threading
-import time
 
 import pytest
 from harness import completion, tool_request
@@ -124,19 +123,7 @@ def test_a_key_goes_to_its_own_endpoint_and_nowhere_else(chat_suite, server):
 def test_requests_in_flight_stay_under_the_cap(chat_suite, server):
     chat_suite.cases(*({"input": f"question {number}"} for number in range(12)))
     chat_suite.settings(concurrency=3)
-    in_flight, peaks = [], []
-
-    def slowly(answer):
-        def handle(request):
-            in_flight.append(1)
-            peaks.append(len(in_flight))
-            time.sleep(0.05)
-            in_flight.pop()
-            return answer(request)
-
-        return handle
-
-    server.script = {model: slowly(answer) for model, answer in server.script.items()}
+    peaks = server.slow_down(0.05)
     chat_suite.run()
     assert (len(peaks), max(peaks)) == (24, 3)
 

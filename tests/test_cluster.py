@@ -72,19 +72,7 @@ def test_caps_the_budget_and_keys_hold_across_workers(chat_suite, server, cluste
     for model in chat_suite.values["models"].values():
         model["price"] = {"input": 0, "output": 10_000}
     chat_suite.settings(dask_scheduler=cluster[0], concurrency=3)
-    in_flight, peaks = [], []
-
-    def slowly(answer):
-        def handle(request):
-            in_flight.append(1)
-            peaks.append(len(in_flight))
-            time.sleep(0.1)
-            in_flight.pop()
-            return answer(request)
-
-        return handle
-
-    server.script = {model: slowly(answer) for model, answer in server.script.items()}
+    peaks = server.slow_down(0.1)
     chat_suite.run("--budget", "25", code=3)
     assert 25 <= len(server.requests) <= 27
     assert chat_suite.run()["all_pass"]["passed"] == 20

@@ -1,4 +1,4 @@
-"""The summary of a run that just ended, or of the newest stored one."""
+"""The summary of a run that just ended, or of a stored one."""
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.evaluation import Evaluation
@@ -38,9 +38,10 @@ def summary_of_store(
     partial: bool = False,
     show_test: bool = False,
 ) -> Summary:
-    table = execution_table(workspace, "aggregates", Partition(version, split, partial), execution)
+    partition = Partition(version, split, partial)
+    table = execution_table(workspace, "aggregates", partition, execution)
     request = Request(version, split, only=tuple(table.details["only"]), no_judge=table.details["no_judge"])
-    newest = execution_table(workspace, "aggregates", Partition(version, split, partial), None)
+    newest = table if execution is None else execution_table(workspace, "aggregates", partition, None)
     stale = _changes_since(workspace, request) if table.name == newest.name else []
     occasion = Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale, show_test=show_test)
     return summarize(workspace, table, occasion)
