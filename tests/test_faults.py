@@ -288,6 +288,31 @@ def test_twenty_kills_change_no_result_and_repeat_only_calls_in_flight(chat_suit
     assert chat_suite.json("audit")["whole"]
 
 
+IN_A_FINALIZER = "type('Held', (), {'__del__': lambda _: signal.raise_signal(signal.SIGINT)})()"
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        f"async def answer(i, c):\n    {IN_A_FINALIZER}\n    await asyncio.sleep(999)",
+        "async def answer(i, c):\n    signal.raise_signal(signal.SIGINT)\n    time.sleep(999)",
+    ],
+    ids=["in a finalizer", "in an agent that blocks the loop"],
+)
+def test_ctrl_c_stops_the_run_wherever_it_lands(suite, agent):
+    suite.cases({"input": "a"})
+    suite.python_agent(f"import asyncio, signal, time\n{agent}")
+    assert suite.cli("run", "v1").code == 130
+
+
+def test_ctrl_c_in_a_finalizer_outside_the_event_loop_is_not_lost(suite):
+    suite.recorded({"case_id": "a", "reply": "fine"})
+    suite.write("mine.py", f"import signal, time\ndef check(case, result):\n    {IN_A_FINALIZER}\n    time.sleep(999)")
+    suite.cases({"id": "a", "input": "a"})
+    suite.settings(checks={"custom": {"mine": "mine:check"}})
+    assert suite.cli("run", "v1").code == 130
+
+
 def test_a_fresh_run_that_gave_up_is_resumed(chat_suite, server):
     priced(chat_suite, 20)
     working = server.script["agent"]

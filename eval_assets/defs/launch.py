@@ -1,7 +1,5 @@
 """Materializing from the command line: the same assets, in this process, on the suite's instance."""
 
-import logging
-
 import dagster as dg
 
 from eval_assets.defs.instance import open_instance
@@ -30,7 +28,6 @@ def launch(evaluation: Evaluation) -> None:
         job = graph_definitions(evaluation.suite, targets, evaluation.baseline_name, jobs, evaluation).resolve_job_def(
             name
         )
-    logging.getLogger("asyncio").addFilter(_is_not_an_interrupt)
     with open_instance(evaluation.workspace.home) as instance:
         try:
             job.execute_in_process(
@@ -44,8 +41,3 @@ def launch(evaluation: Evaluation) -> None:
             raise (failure.__cause__ or failure) from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-
-
-def _is_not_an_interrupt(record: logging.LogRecord) -> bool:
-    """Dagster raises on Ctrl-C wherever the program is, and asyncio logs a traceback if that is in a socket call."""
-    return not (record.exc_info and isinstance(record.exc_info[1], dg.DagsterExecutionInterruptedError))

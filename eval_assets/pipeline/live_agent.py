@@ -10,7 +10,7 @@ from eval_assets.llm.models import require_callable
 from eval_assets.pipeline.attempts import Costing, Job, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.hosting import Hosting, open_host
-from eval_assets.pipeline.workers import in_parallel
+from eval_assets.pipeline.workers import in_parallel, run_interruptibly
 from eval_assets.status import Ending
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Row
@@ -47,7 +47,7 @@ def make_attempts(evaluation: Evaluation, jobs: list[Job], label: str = "Agent")
         note_files = stack.enter_context(code.running()) if code else lambda *_: None
         shift = _Shift(evaluation, settings, note_files, advance)
         if due:
-            asyncio.run(shift.work_through(due, called))
+            run_interruptibly(stack.enter_context(asyncio.Runner()), shift.work_through(due, called))
     return shift.unfinished
 
 

@@ -15,7 +15,7 @@ from eval_assets.judges.material import Material, material_of
 from eval_assets.pipeline.attempts import NOT_COMPLETED, CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.scoring.asker import Asker, Reuse, open_asker
-from eval_assets.pipeline.workers import WORKER, in_parallel
+from eval_assets.pipeline.workers import in_parallel, run_interruptibly
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
 from eval_assets.suite.case import Case
@@ -45,23 +45,14 @@ def judge_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
     is_batched = any(evaluation.suite.settings.models[question.model_name].batch for question in questions)
     with evaluation.workspace.progress.task("Judges", count * len(judges)) as advance, asyncio.Runner() as runner:
         stack = AsyncExitStack()
-        ask = runner.run(stack.enter_async_context(open_asker(evaluation, reuse)))
         try:
+            ask = run_interruptibly(runner, stack.enter_async_context(open_asker(evaluation, reuse)))
             while part := list(islice(tasks, _IN_ONE_BATCH if is_batched else _IN_MEMORY)):
                 worker = partial(_work_through, iter(part), ask, advance)
-                runner.run(in_parallel(ask.width(questions, len(part)), worker))
+                run_interruptibly(runner, in_parallel(ask.width(questions, len(part)), worker))
                 yield from (row for row, *_ in part if "status" in row)
         finally:
-            runner.run(_close(stack))
-
-
-async def _close(stack: AsyncExitStack) -> None:
-    """After an interruption the workers are still there, and must stop before their connections close."""
-    others = asyncio.all_tasks() - {asyncio.current_task()}
-    for task in others:
-        if task.get_name() == WORKER:
-            task.cancel()
-    await stack.aclose()
+            run_interruptibly(runner, stack.aclose())
 
 
 def _tasks(judges: dict[str, Judge], attempts: Iterable[CaseAttempt]) -> Iterator[_Task]:

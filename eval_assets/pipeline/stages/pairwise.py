@@ -17,7 +17,7 @@ from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.scoring.asker import Reuse, open_asker
 from eval_assets.pipeline.stage import Details, Parents, Stage
-from eval_assets.pipeline.workers import in_parallel
+from eval_assets.pipeline.workers import in_parallel, run_interruptibly
 from eval_assets.stats.rates import Rate
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
@@ -77,7 +77,8 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
         for c, a in attempts_to_score(cases, parents["agent_runs"])
         if (c.id, a["trial"]) in b_runs
     ]
-    rows = asyncio.run(_duels(evaluation, judge, pairs, _labels(evaluation, name)))
+    with asyncio.Runner() as runner:
+        rows = run_interruptibly(runner, _duels(evaluation, judge, pairs, _labels(evaluation, name)))
     calls = [call for row in rows for call in row["calls"]]
     details.update(
         _measure(rows),
