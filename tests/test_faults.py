@@ -307,7 +307,7 @@ def test_ctrl_c_stops_the_run_wherever_it_lands(suite, agent):
 
 def test_ctrl_c_in_a_finalizer_outside_the_event_loop_is_not_lost(suite):
     suite.recorded({"case_id": "a", "reply": "fine"})
-    suite.write("mine.py", f"import signal, time\ndef check(case, result):\n    {IN_A_FINALIZER}\n    time.sleep(999)")
+    suite.write("mine.py", f"import signal, time\ndef check(context):\n    {IN_A_FINALIZER}\n    time.sleep(999)")
     suite.cases({"id": "a", "input": "a"})
     suite.settings(checks={"custom": {"mine": "mine:check"}})
     assert suite.cli("run", "v1").code == 130
