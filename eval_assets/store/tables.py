@@ -25,7 +25,7 @@ from eval_assets.store.shelf import Shelf, number_of
 
 Row = dict[str, Any]
 _METADATA_KEY = b"eval_assets"
-_BATCH_ROWS = 5_000
+_BATCH_ROWS, _ROW_GROUP_BYTES = 200, 16 * 2**20
 _REMEDY = "Restore it from a backup or from git. Or run `eval-assets prune --broken`: the journal keeps the paid calls."
 
 
@@ -142,13 +142,25 @@ def write_parquet(path: Path, provenance: Provenance, rows: Iterable[Row], level
     """`provenance.details` is read after the last row, so the rows' generator may still add to it."""
     schema = SCHEMAS[provenance.asset]
     with pq.ParquetWriter(path, schema, compression="zstd", compression_level=level) as writer:
-        remaining = iter(rows)
-        while batch := list(islice(remaining, _BATCH_ROWS)):
-            writer.write_table(pa.Table.from_pylist(batch, schema=schema))
+        for group in _row_groups(iter(rows), schema):
+            writer.write_table(pa.Table.from_batches(group))
         stamp = {"format_version": FORMAT_VERSION, "fingerprint": provenance.fingerprint}
         writer.add_key_value_metadata({_METADATA_KEY: json.dumps(stamp | asdict(provenance))})
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def _row_groups(rows: Iterator[Row], schema: pa.Schema) -> Iterator[list[pa.RecordBatch]]:
+    """By size and not by count, since a row may hold a few words or a long transcript."""
+    group, size = [], 0
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        group.append(pa.RecordBatch.from_pylist(batch, schema=schema))
+        size += group[-1].get_total_buffer_size()
+        if size > _ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 class Store:

@@ -1,8 +1,8 @@
 """Trials beyond a run's own: the baseline's, paid for once, and the ones that confirm a drop."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from itertools import product
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, product
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.attempts import CaseAttempt, Costing, Job, jobs_for, models_named, stored_attempts
@@ -13,21 +13,32 @@ from eval_assets.status import Ending
 from eval_assets.store.tables import Row, Table
 
 
-def first_outcomes(evaluation: Evaluation, jobs: list[Job]) -> dict[str, Row]:
-    """A crash stands: trying it again until it passes would flatter whichever side is compared more often."""
-    journal = evaluation.workspace.journal
-    crashed = journal.failure_counts(Ending.CRASH) if not evaluation.request.retry_crashes else ()
-    records = {job.key: journal.first_failure(job.key, Ending.CRASH) for job in jobs if job.key in crashed}
-    found = ((job, records.get(job.key) or journal.result(job.key)) for job in jobs)
-    return {job.key: job.row(record) for job, record in found if record}
+class ExtraTrials:
+    """Read from the journal each time they are wanted, since all their transcripts may not fit in memory."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._journal = evaluation.workspace.journal
+        # A crash stands: trying it again until it passes would flatter whichever side is compared more often.
+        self._crashed = () if evaluation.request.retry_crashes else self._journal.failure_counts(Ending.CRASH)
+        self._unfinished: dict[str, Row] = {}
+
+    def record(self, job: Job) -> Row:
+        """Empty if it has not been made."""
+        if job.key in self._crashed:
+            return self._journal.first_failure(job.key, Ending.CRASH)
+        return self._unfinished.get(job.key) or self._journal.result(job.key) or {}
+
+    def make(self, evaluation: Evaluation, jobs: list[Job], label: str) -> None:
+        self._unfinished |= make_attempts(evaluation, [job for job in jobs if not self.record(job)], label)
+
+    def attempts(self, jobs: Iterable[Job], costing: Costing) -> Iterator[CaseAttempt]:
+        return ((job.case, costing.priced(job.row(self.record(job)))) for job in jobs)
 
 
-def obtain(evaluation: Evaluation, jobs: list[Job], label: str) -> list[CaseAttempt]:
-    rows, journal = first_outcomes(evaluation, jobs), evaluation.workspace.journal
-    unfinished = make_attempts(evaluation, [job for job in jobs if job.key not in rows], label)
-    costing = Costing(evaluation.suite.settings, *models_named(evaluation.version.agent))
-    made = ((job, rows.get(job.key) or unfinished.get(job.key) or journal.result(job.key) or {}) for job in jobs)
-    return [(job.case, costing.priced(job.row(record))) for job, record in made]
+def obtain(evaluation: Evaluation, jobs: list[Job], label: str) -> Iterator[CaseAttempt]:
+    trials = ExtraTrials(evaluation)
+    trials.make(evaluation, jobs, label)
+    return trials.attempts(jobs, Costing(evaluation.suite.settings, *models_named(evaluation.version.agent)))
 
 
 def still_holds(evaluation: Evaluation, runs: Table) -> bool:
@@ -51,49 +62,67 @@ def evaluation_of(evaluation: Evaluation, version: str) -> Evaluation:
     return other
 
 
-def baseline_attempts(
-    evaluation: Evaluation, source: Source, note: Callable[[str], None]
-) -> tuple[list[CaseAttempt], list[CaseAttempt]]:
-    """What the source holds for today's cases, and the further trials of the same agent."""
-    runs, gate = source.runs, evaluation.suite.settings.gate
-    stored = list(stored_attempts(evaluation.cases, runs))
+@dataclass(frozen=True)
+class BaselineAttempts:
+    attempts: Iterator[CaseAttempt]
+    """What the source holds for today's cases, and then the further trials of the same agent."""
+    stored: int
+    further: int = 0
+
+
+def baseline_attempts(evaluation: Evaluation, source: Source, note: Callable[[str], None]) -> BaselineAttempts:
+    runs, gate, trials = source.runs, evaluation.suite.settings.gate, ExtraTrials(evaluation)
+    endings = {(c.id, row["trial"]): row["ending"] for c, row in stored_attempts(evaluation.cases, runs, "ending")}
     if runs.details["agent"]["kind"] == "recorded":
-        return stored, []
-    have = {(case.id, row["trial"]) for case, row in stored if row["ending"] != Ending.ERROR}
+        return BaselineAttempts(stored_attempts(evaluation.cases, runs), len(endings))
     wanted = product(range(max(gate.baseline_trials, runs.details["trials"])), evaluation.cases)
-    jobs = jobs_for(source.version, *sampling_of(runs), ((c, t) for t, c in wanted if (c.id, t) not in have))
-    journalled = first_outcomes(evaluation, jobs)
-    costing = Costing(evaluation.suite.settings)
-    further = [(job.case, costing.priced(journalled[job.key])) for job in jobs if job.key in journalled]
+    lacking = ((case, trial) for trial, case in wanted if endings.get((case.id, trial), Ending.ERROR) == Ending.ERROR)
+    jobs = jobs_for(source.version, *sampling_of(runs), lacking)
 
-    def served_by_another(attempts: list[CaseAttempt]) -> set[str]:
-        models = runs.details["models"]
-        return {row["model"] for _, row in attempts if row["model"]} - set(models) if len(models) == 1 else set()
+    def other_models() -> set[str]:
+        own = runs.details["models"]
+        return (
+            {model for job in jobs if (model := trials.record(job).get("model"))} - {*own} if len(own) == 1 else set()
+        )
 
-    due = [job for job in jobs if job.key not in journalled]
+    due = [job for job in jobs if not trials.record(job)]
     baseline = evaluation_of(evaluation, source.version)
     baseline.judges = {}  # the candidate's judges score it, so its own need no key
-    if not still_holds(baseline, runs):
-        name = source.version
-        is_opaque = runs.details["agent"]["kind"] in ("http", "command") and "revision" not in runs.details
-        if not is_opaque:
-            note(f"{name} has changed since these results. To move the baseline, run it, then: baseline pin {name}")
-        elif due:
-            note(f"{name} declared no `revision` and may have changed since these results, so it gets no more trials.")
-    elif due and not served_by_another(further):
-        if len(due) > (allowed := gate.cap(len(evaluation.cases)) // 2):
-            note(f"The cap on extra calls left {len(due) - allowed} baseline trials unmade (`gate.max_extra_calls`).")
-        if due := due[:allowed]:
-            evaluation.workspace.progress.say(
-                f"Making {len(due)} extra agent calls for the baseline. They are paid once."
-            )
+    is_unchanged = still_holds(baseline, runs)
+    if not is_unchanged:
+        _note_change(source, due, note)
+    elif due and not other_models():
+        due = _within_cap(evaluation, due, note)
         # One call first, to see that the same model still answers.
-        further += obtain(baseline, due[:1], "Baseline")
-        if not served_by_another(further):
-            further += obtain(baseline, due[1:], "Baseline")
-    if others := served_by_another(further):
+        trials.make(baseline, due[:1], "Baseline")
+        if not other_models():
+            trials.make(baseline, due[1:], "Baseline")
+    if others := other_models():
         note(f"{min(others)} now answers for {source.version}, so the baseline gets no further trials.")
-    further = [(case, row) for case, row in further if row["model"] not in others]
+
+    further = [job for job in jobs if (record := trials.record(job)) and record["model"] not in others]
     # An error that could not be made good stays, so that its case counts as unscored.
-    redone = {(case.id, row["trial"]) for case, row in further}
-    return [(case, row) for case, row in stored if (case.id, row["trial"]) not in redone], further
+    redone = {(job.case.id, job.trial) for job in further}
+    kept = ((c, row) for c, row in stored_attempts(evaluation.cases, runs) if (c.id, row["trial"]) not in redone)
+    costing = Costing(evaluation.suite.settings, *(models_named(baseline.version.agent) if is_unchanged else ()))
+    return BaselineAttempts(chain(kept, trials.attempts(further, costing)), len(endings.keys() - redone), len(further))
+
+
+def _note_change(source: Source, due: list[Job], note: Callable[[str], None]) -> None:
+    name, details = source.version, source.runs.details
+    if details["agent"]["kind"] not in ("http", "command") or "revision" in details:
+        note(f"{name} has changed since these results. To move the baseline, run it, then: baseline pin {name}")
+    elif due:
+        note(f"{name} declared no `revision` and may have changed since these results, so it gets no more trials.")
+
+
+def _within_cap(evaluation: Evaluation, due: list[Job], note: Callable[[str], None]) -> list[Job]:
+    """Half of the cap, so that the other half is left for confirming."""
+    allowed = due[: evaluation.suite.settings.gate.cap(len(evaluation.cases)) // 2]
+    if unmade := len(due) - len(allowed):
+        note(f"The cap on extra calls left {unmade} baseline trials unmade (`gate.max_extra_calls`).")
+    if allowed:
+        evaluation.workspace.progress.say(
+            f"Making {len(allowed)} extra agent calls for the baseline. They are paid once."
+        )
+    return allowed

@@ -9,7 +9,7 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.metrics import judge_check
 from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.rules import check_attempts
-from eval_assets.pipeline.scoring.verdicts import judge_attempts
+from eval_assets.pipeline.scoring.verdicts import in_parts, judge_attempts
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
@@ -56,12 +56,12 @@ def outcome_of(run: Row, findings: list[Row], scores: Iterable[str] = ()) -> Row
     }
 
 
-def score(evaluation: Evaluation, attempts: list[CaseAttempt], reuse: Reuse) -> list[Row]:
+def score(evaluation: Evaluation, attempts: Iterable[CaseAttempt], reuse: Reuse) -> Iterator[Row]:
     """Each attempt's row with its outcome and verdicts, under this evaluation's checks and judges."""
-    checks = list(check_attempts(evaluation, attempts, len(attempts)))
-    judged = list(judge_attempts(evaluation, attempts, len(attempts), reuse))
-    rows = []
-    for _, run, own in with_findings(attempts, checks, judged):
-        verdicts = [{key: v.get(key) for key in _KEPT_OF_A_VERDICT} for v in own if v.get("calls")]
-        rows.append(run | outcome_of(run, own) | {"verdicts": to_json(verdicts)})
-    return rows
+    for part in in_parts(evaluation, attempts):
+        checks = list(check_attempts(evaluation, part, len(part)))
+        judged = list(judge_attempts(evaluation, part, len(part), reuse))
+        for _, run, own in with_findings(part, checks, judged):
+            verdicts = [{key: v.get(key) for key in _KEPT_OF_A_VERDICT} for v in own if v.get("calls")]
+            yield run | outcome_of(run, own) | {"verdicts": to_json(verdicts)}
+        del part, checks, judged  # before the next part is read

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AsyncExitStack
 from functools import partial
-from itertools import islice
+
+from pydantic_core import to_json
 
 from eval_assets.agents.rows import result_of
 from eval_assets.fingerprint import digest
@@ -20,7 +21,8 @@ from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
 from eval_assets.suite.case import Case
 
-_IN_MEMORY, _IN_ONE_BATCH = 10_000, 50_000
+_MOST_TASKS, _MOST_BYTES = 10_000, 64 * 2**20
+_FOR_BATCHES = 5
 _Task = tuple[Row, Judge | None, Case, Material | None, int]
 
 
@@ -41,18 +43,35 @@ def judge_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
     judges = evaluation.judges
     if not judges or not count:
         return
-    tasks, questions = _tasks(judges, attempts), [question for judge in judges.values() for question in judge.questions]
-    is_batched = any(evaluation.suite.settings.models[question.model_name].batch for question in questions)
+    questions = [question for judge in judges.values() for question in judge.questions]
     with evaluation.workspace.progress.task("Judges", count * len(judges)) as advance, asyncio.Runner() as runner:
         stack = AsyncExitStack()
         try:
             ask = run_interruptibly(runner, stack.enter_async_context(open_asker(evaluation, reuse)))
-            while part := list(islice(tasks, _IN_ONE_BATCH if is_batched else _IN_MEMORY)):
-                worker = partial(_work_through, iter(part), ask, advance)
-                run_interruptibly(runner, in_parallel(ask.width(questions, len(part)), worker))
-                yield from (row for row, *_ in part if "status" in row)
+            for part in in_parts(evaluation, attempts):
+                tasks = list(_tasks(judges, part))
+                worker = partial(_work_through, iter(tasks), ask, advance)
+                run_interruptibly(runner, in_parallel(ask.width(questions, len(tasks)), worker))
+                yield from (row for row, *_ in tasks if "status" in row)
+                del part, tasks, worker  # before the next part is read
         finally:
             run_interruptibly(runner, stack.aclose())
+
+
+def in_parts(evaluation: Evaluation, attempts: Iterable[CaseAttempt]) -> Iterator[list[CaseAttempt]]:
+    """As many as are scored at once. The Batch API gets more, since each part may wait for hours."""
+    judges, models = evaluation.judges.values(), evaluation.suite.settings.models
+    is_batched = any(models[question.model_name].batch for judge in judges for question in judge.questions)
+    scale = _FOR_BATCHES if is_batched else 1
+    part, size = [], 0
+    for attempt in attempts:
+        part.append(attempt)
+        size += len(to_json(attempt[1]))
+        if len(part) * max(len(judges), 1) >= _MOST_TASKS * scale or size >= _MOST_BYTES * scale:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
 
 
 def _tasks(judges: dict[str, Judge], attempts: Iterable[CaseAttempt]) -> Iterator[_Task]:

@@ -1,6 +1,8 @@
 """`baseline`: the attempts that a version is compared with, scored by that version's own checks and judges."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
 from pydantic_core import from_json
 
@@ -10,6 +12,7 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import baseline_attempts
 from eval_assets.pipeline.gate.pairing import gate_cases, pair_up
 from eval_assets.pipeline.gate.references import BASELINE, NIGHTS, Source, baseline_source, earlier_nights
+from eval_assets.pipeline.gate.spool import open_spool
 from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.outcomes import score
 from eval_assets.pipeline.scoring.rules import rule_inputs
@@ -37,24 +40,27 @@ def _sources(evaluation: Evaluation) -> Parents:
     return nights | ({"agent_runs": source.runs} if source and not source.is_pinned else {})
 
 
-def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[Row]:
+def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
+    details.update(baseline_asked=evaluation.request.baseline, nights_asked=evaluation.request.nights)
+    details.update(references={}, retry=0)
     # A verdict from a model that has since been replaced would put the two sides before different judges.
-    served_by = parents["judge_verdicts"].details["served_by"]
+    for row in _scored_references(evaluation, parents["judge_verdicts"].details["served_by"], details["references"]):
+        details["retry"] += row["status"] == Status.ERROR
+        yield row
+
+
+def _scored_references(evaluation: Evaluation, served_by: dict[str, list[str]], references: Details) -> Iterator[Row]:
     source, nights = baseline_source(evaluation), earlier_nights(evaluation)
-    details.update(baseline_asked=evaluation.request.baseline, nights_asked=evaluation.request.nights, references={})
-    rows: list[Row] = []
     if source:
-        described = details["references"][BASELINE] = describe(source)
-        rows += scored_baseline(evaluation, source, served_by, described["notes"])
+        described = references[BASELINE] = describe(source)
+        yield from scored_baseline(evaluation, source, served_by, described["notes"])
         answered = {row["case_id"] for row in source.runs.rows("case_id")}
         described["dropped_cases"] = sorted(answered - {case.id for case in evaluation.cases})
     if nights:
-        details["references"][NIGHTS] = describe(Source(evaluation.request.version, nights[0])) | {
-            "nights": len(nights)
-        }
-        rows += _scored_nights(evaluation, nights, served_by)
-    details["retry"] = sum(row["status"] == Status.ERROR for row in rows)
-    return rows
+        references[NIGHTS] = describe(Source(evaluation.request.version, nights[0])) | {"nights": len(nights)}
+        count = sum(1 for _ in _first_trials(evaluation, nights, "ending", "reply"))
+        reuse = Reuse(served_by=served_by, notice=_notice(evaluation, count))
+        yield from score(evaluation, _first_trials(evaluation, nights), reuse)
 
 
 def describe(source: Source) -> Details:
@@ -72,24 +78,38 @@ def describe(source: Source) -> Details:
 
 def scored_baseline(
     evaluation: Evaluation, source: Source, served_by: dict[str, list[str]], notes: list[str]
-) -> list[Row]:
-    stored, further = baseline_attempts(evaluation, source, notes.append)
-    verdicts = [verdict for _, row in stored for verdict in from_json(row.get("verdicts") or "[]")]
-    known = {call["key"]: call for verdict in verdicts for call in verdict["calls"] if "error" not in call}
-    rows = score(evaluation, stored + further, Reuse(known, served_by, notice=_notice(evaluation, stored + further)))
-    then, since = rows[: len(stored)], rows[len(stored) :]
-    if drifted := _drifted(gate_cases(pair_up(evaluation.cases, then, since))):
+) -> Iterator[Row]:
+    found = baseline_attempts(evaluation, source, notes.append)
+    reuse = Reuse(_pinned_answers(source), served_by, notice=_notice(evaluation, found.stored + found.further))
+    rows = (
+        row | {"reference": BASELINE, "headline": row["trial"] < source.runs.details["trials"]}
+        for row in score(evaluation, found.attempts, reuse)
+    )
+    then = []
+    for row in islice(rows, found.stored):
+        then.append({key: row[key] for key in ("case_id", "trial", "status")})
+        yield row
+    # Which further trials count is known only when all are scored.
+    with open_spool(evaluation.workspace.home) as further:
+        for row in rows:
+            further.add(row)
+        since = further.outcomes
+        drifted = _drifted(gate_cases(pair_up(evaluation.cases, then, since))) if since else []
+        set_aside = {case.id for case in drifted}
+        yield from (row for row in further.rows() if row["case_id"] not in set_aside)
+    if drifted:
         where = ", ".join(sorted({case.scenario for case in drifted})[:5])
         notes.append(f"{source.version} no longer behaves as it did, so its newer trials were set aside in {where}.")
-        set_aside = {case.id for case in drifted}
-        since = [row for row in since if row["case_id"] not in set_aside]
-    if crashes := sum(row["ending"] == Ending.CRASH for row in since):
+    if crashes := sum(row["ending"] == Ending.CRASH and row["case_id"] not in set_aside for row in since):
         notes.append(
             f"{crashes} extra baseline trials crashed, and count as failures. `baseline pin` tries them again."
         )
-    return [
-        row | {"reference": BASELINE, "headline": row["trial"] < source.runs.details["trials"]} for row in then + since
-    ]
+
+
+def _pinned_answers(source: Source) -> dict[str, Row]:
+    rows = source.runs.rows("verdicts") if source.is_pinned else ()
+    verdicts = (verdict for row in rows for verdict in from_json(row["verdicts"]))
+    return {call["key"]: call for verdict in verdicts for call in verdict["calls"] if "error" not in call}
 
 
 def _drifted(cases: list[PairedCase]) -> list[PairedCase]:
@@ -104,24 +124,21 @@ def _drifted(cases: list[PairedCase]) -> list[PairedCase]:
     return [case for case in cases if collapsed[case.scenario] > 1]
 
 
-def _notice(evaluation: Evaluation, attempts: list[CaseAttempt]) -> str:
-    most = len(attempts) * sum(len(judge.questions) for judge in evaluation.judges.values())
+def _notice(evaluation: Evaluation, attempts: int) -> str:
+    most = attempts * sum(len(judge.questions) for judge in evaluation.judges.values())
     return f"Judging the baseline's replies: at most {most} extra judge calls. They are paid once."
 
 
-def _scored_nights(evaluation: Evaluation, nights: list[Table], served_by: dict[str, list[str]]) -> list[Row]:
-    """Each night's first trial, numbered from the last night."""
-    attempts: list[CaseAttempt] = [
-        (case, row | {"trial": number, "reference": NIGHTS, "headline": number == 0})
-        for number, night in enumerate(nights)
-        for case, row in stored_attempts(evaluation.cases, night)
-        if row["trial"] == 0 and row["ending"] != Ending.ERROR
-    ]
-    seen: Counter[tuple[str, str]] = Counter()
-    for case, row in attempts:  # a reply keeps its verdict from its own night, unless it is a repeat
-        row["repeat"] = seen[case.id, row["reply"]]
-        seen[case.id, row["reply"]] += 1
-    return score(evaluation, attempts, Reuse(served_by=served_by, notice=_notice(evaluation, attempts)))
+def _first_trials(evaluation: Evaluation, nights: list[Table], *columns: str) -> Iterator[CaseAttempt]:
+    """Each night's, numbered from the last night."""
+    seen: Counter[str] = Counter()
+    for number, night in enumerate(nights):
+        for case, row in stored_attempts(evaluation.cases, night, *columns):
+            if row["trial"] == 0 and row["ending"] != Ending.ERROR:
+                said = digest([case.id, row["reply"]])
+                # A reply keeps its verdict from its own night, unless it is a repeat.
+                yield case, row | {"trial": number, "reference": NIGHTS, "headline": number == 0, "repeat": seen[said]}
+                seen[said] += 1
 
 
 STAGE = Stage(

@@ -1,6 +1,6 @@
 """`confirmations`: fresh trials of the cases where the candidate looks worse, and what they showed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.attempts import jobs_for
@@ -8,6 +8,7 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import obtain, still_holds
 from eval_assets.pipeline.gate.pairing import by_case, comparable, gate_cases, one_sided_scores, pair_up, passed
 from eval_assets.pipeline.gate.references import sampling_of
+from eval_assets.pipeline.gate.spool import Spool, open_spool
 from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.outcomes import score
 from eval_assets.pipeline.stage import Details, Parents, Stage
@@ -27,10 +28,9 @@ _OUTCOME = ("case_id", "trial", "ending", "status", "checks")
 
 
 class _FreshTrials:
-    def __init__(self, evaluation: Evaluation, runs: Table, ignored: set[str]) -> None:
-        self._evaluation, self._runs, self._ignored = evaluation, runs, ignored
+    def __init__(self, evaluation: Evaluation, runs: Table, ignored: set[str], spool: Spool) -> None:
+        self._evaluation, self._runs, self._ignored, self._spool = evaluation, runs, ignored, spool
         self.made: dict[str, int] = {}
-        self.rows: list[Row] = []
 
     def __call__(self, wanted: Mapping[str, int]) -> Trials:
         evaluation, first = self._evaluation, self._runs.details["trials"]
@@ -40,15 +40,24 @@ class _FreshTrials:
             for number in range(self.made.get(case.id, 0), wanted.get(case.id, 0))
         ]
         jobs = jobs_for(evaluation.version.name, *sampling_of(self._runs), trials)
-        self.rows += score(evaluation, obtain(evaluation, jobs, "Confirming"), Reuse())
+        for row in score(evaluation, obtain(evaluation, jobs, "Confirming"), Reuse()):
+            self._spool.add(row)
         self.made |= wanted
         return {
             case_id: [passed(row["status"]) for row in rows]
-            for case_id, rows in by_case(comparable(self.rows, self._ignored)).items()
+            for case_id, rows in by_case(comparable(self._spool.outcomes, self._ignored)).items()
         }
 
 
-def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[Row]:
+def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
+    with open_spool(evaluation.workspace.home) as spool:
+        details.update(_findings(evaluation, parents, spool))
+        details["retry"] = sum(row["status"] == Status.ERROR for row in spool.outcomes)
+        details["crashes"] = sum(row["ending"] == Ending.CRASH for row in spool.outcomes)
+        yield from spool.rows()
+
+
+def _findings(evaluation: Evaluation, parents: Parents, spool: Spool) -> Details:
     baseline, results = parents["baseline"], parents["case_results"]
     runs, references = results.parent("agent_runs"), baseline.details["references"]
     ignored = one_sided_scores(baseline, results)
@@ -61,17 +70,14 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
         if not _is_itself(runs, references[name], rows)
     }
     alpha = ALPHA / max(len(paired), 1)
-    fresh = _FreshTrials(evaluation, runs, ignored)
+    details: Details = {"ignored_scores": sorted(ignored)}
     if runs.details["agent"]["kind"] == "recorded":
         suspicions = {name: decide_without_reruns(cases, alpha) for name, cases in paired.items()}
         details["smallest_visible_drop"] = {name: smallest_visible_drop(cases, alpha) for name, cases in paired.items()}
     else:
         budget = evaluation.suite.settings.gate.cap(len(evaluation.cases)) - baseline.details["calls"]["agent"]
-        suspicions = _confirm(evaluation, runs, paired, alpha, budget, fresh)
-    details["suspicions"] = {name: [_describe(test) for test in tests] for name, tests in suspicions.items()}
-    details["retry"] = sum(row["status"] == Status.ERROR for row in fresh.rows)
-    details.update(crashes=sum(row["ending"] == Ending.CRASH for row in fresh.rows), ignored_scores=sorted(ignored))
-    return fresh.rows
+        suspicions = _confirm(evaluation, runs, paired, alpha, budget, _FreshTrials(evaluation, runs, ignored, spool))
+    return details | {"suspicions": {name: list(map(_describe, tests)) for name, tests in suspicions.items()}}
 
 
 def _is_itself(runs: Table, reference: Details, rows: list[Row]) -> bool:

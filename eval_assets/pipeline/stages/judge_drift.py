@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic_core import from_json
 
 from eval_assets.fingerprint import digest
-from eval_assets.pipeline.attempts import stored_attempts
+from eval_assets.pipeline.attempts import CaseAttempt, stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import BASELINE
 from eval_assets.pipeline.scoring.asker import Reuse
@@ -35,13 +35,18 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
 
 
 def _rejudged(evaluation: Evaluation, parents: Parents) -> Iterator[Row]:
-    judged = [(c, row) for c, row in stored_attempts(evaluation.cases, parents["baseline"]) if row["verdicts"] != "[]"]
-    # By hash, so that each night takes the same cases. Of the nights, the oldest has had longest to drift.
-    judged = [attempt for attempt in judged if attempt[1]["reference"] == BASELINE] or [
-        (case, row | {"trial": -row["trial"], "repeat": 0}) for case, row in judged
+    baseline = parents["baseline"]
+    listed = stored_attempts(evaluation.cases, baseline, "reference", "verdicts")
+    judged = [(row["reference"], case.id, row["trial"]) for case, row in listed if row["verdicts"] != "[]"]
+    # The baseline's first trials. Of the nights, which are numbered backwards, the oldest has had longest to drift.
+    own = sorted((attempt for attempt in judged if attempt[0] == BASELINE), reverse=True)
+    first = {attempt[1]: attempt for attempt in own or sorted(judged)}
+    chosen = {first[case_id] for case_id in sorted(first, key=digest)[:_SAMPLE]}  # by hash: the same each night
+    sample: list[CaseAttempt] = [
+        (case, row if own else row | {"trial": -row["trial"], "repeat": 0})
+        for case, row in stored_attempts(evaluation.cases, baseline)
+        if (row["reference"], case.id, row["trial"]) in chosen
     ]
-    first = {case.id: (case, row) for case, row in sorted(judged, key=lambda attempt: -attempt[1]["trial"])}
-    sample = [first[case_id] for case_id in sorted(first, key=digest)[:_SAMPLE]]
     before = {(case.id, v["judge"]): v for case, row in sample for v in from_json(row["verdicts"])}
     if before:
         evaluation.workspace.progress.say(
