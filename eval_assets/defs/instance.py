@@ -1,5 +1,6 @@
 """The suite's own Dagster instance, which the command line and the UI share."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -15,6 +16,7 @@ from eval_assets.store.home import Home
 from eval_assets.store.locks import exclusive
 from eval_assets.suite.folder import Suite
 
+_BUSY_S = 60
 _SETTINGS = """\
 telemetry:
   enabled: false
@@ -48,6 +50,8 @@ def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
                 instance = stack.enter_context(dg.DagsterInstance.from_config(str(folder)))
             if names := unregistered_versions(instance, home.suite_folder):
                 instance.add_dynamic_partitions(VERSIONS_NAME, names)
+        if not variable:
+            stack.enter_context(_keeping_connections(instance.event_log_storage))
         with _raising_log_failures_last(instance):
             yield instance
 
@@ -63,6 +67,34 @@ def _whole_or_not_at_all(folder: Path) -> Iterator[None]:
         unfinished.touch()
     yield
     unfinished.unlink(missing_ok=True)
+
+
+@contextmanager
+def _keeping_connections(events: Any) -> Iterator[None]:
+    """Dagster opens SQLite afresh for each event and each query, which is a sixth of a short run."""
+    import sqlalchemy
+
+    engines: dict[str, sqlalchemy.Engine] = {}
+    open_shard = events.run_connection
+
+    @contextmanager
+    def connection(run_id: str = "index") -> Iterator[sqlalchemy.Connection]:
+        if run_id not in engines:
+            with open_shard(run_id):  # makes its tables
+                url = events.conn_string_for_shard(run_id)
+            engines[run_id] = sqlalchemy.create_engine(url, connect_args={"timeout": _BUSY_S})
+        with engines[run_id].begin() as opened:
+            yield opened
+        # The UI follows a run's log by watching this file, which WAL mode leaves alone while it is open.
+        os.utime(events.path_for_shard(run_id))
+
+    events.run_connection = events.index_connection = connection
+    try:
+        yield
+    finally:
+        del events.run_connection, events.index_connection
+        for engine in engines.values():
+            engine.dispose()
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Materializing from the command line: the same assets, in this process, on the suite's instance."""
 
+import gc
+
 import dagster as dg
 
 from eval_assets.defs.instance import open_instance
@@ -28,7 +30,9 @@ def launch(evaluation: Evaluation) -> None:
         job = graph_definitions(evaluation.suite, targets, evaluation.baseline_name, jobs, evaluation).resolve_job_def(
             name
         )
+    gc.freeze()  # modules and cases live to the end, so looking through them for garbage is wasted
     with open_instance(evaluation.workspace.home) as instance:
+        gc.freeze()
         try:
             job.execute_in_process(
                 instance=instance,
