@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import dagster as dg
@@ -23,6 +23,7 @@ from eval_assets.suite.case import as_text
 from eval_assets.text.literal import literal
 
 _ROWS = 10
+_UNTROUBLED = ("pass", "completed", "same", "not_applicable")
 _CASE_COLUMNS = ("case_id", "input", "expect")
 _COLUMNS = {
     "dataset": (*_CASE_COLUMNS, "split"),
@@ -73,8 +74,10 @@ def table_metadata(table: Table, split: str) -> dict[str, Any]:
     rows: Iterable[Row] = (row for row in table.rows(*columns) if row.get("split") != "test")
     counts: dict[str, int] = {}
     if outcome := next((name for name in ("status", "ending", "change") if name in columns), None):
-        rows = sorted(rows, key=lambda row: row[outcome] in ("pass", "completed", "same", "not_applicable"))
-        counts = Counter(row[outcome] for row in rows)
+        counts = Counter(table.column(outcome))
+        troubled = min(sum(count for value, count in counts.items() if value not in _UNTROUBLED), _ROWS)
+        first = islice((row for row in table.rows(*columns) if row[outcome] not in _UNTROUBLED), troubled)
+        rows = chain(first, (row for row in rows if row[outcome] in _UNTROUBLED))
     records = [dg.TableRecord({name: _cell(value) for name, value in row.items()}) for row in islice(rows, _ROWS)]
     schema = dg.TableSchema([dg.TableColumn(name) for name in columns])
     return {

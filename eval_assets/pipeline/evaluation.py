@@ -1,11 +1,13 @@
 """One version on one split: what every stage needs to know, worked out once."""
 
 from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from eval_assets.errors import Problems
+from eval_assets.fingerprint import digest
 from eval_assets.judges.judge import Judge
 from eval_assets.judges.kinds import judges_of
 from eval_assets.pipeline import test_split
@@ -62,6 +64,13 @@ class Evaluation:
     @cached_property
     def cases(self) -> list[Case]:
         return select_cases(self.suite.cases, self.request)
+
+    def digest_of_cases(self, aspect: Hashable, of_case: Callable[[Case], object]) -> str:
+        """Worked out once for each `aspect`, which must name all that `of_case` depends on. None leaves a case out."""
+        known, key = self.workspace.case_digests, (aspect, self.request.split, self.request.only)
+        if key not in known:
+            known[key] = digest([found for case in self.cases if (found := of_case(case)) is not None])
+        return known[key]
 
     @cached_property
     def subject(self) -> Subject:

@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +36,8 @@ class Workspace:
     store: Store
     journal: Journal
     progress: Progress
+    case_digests: dict[object, str] = field(default_factory=dict)
+    """Versions share their cases, and there may be hundreds of versions."""
 
     @cached_property
     def git_commit(self) -> str | None:

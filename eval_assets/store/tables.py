@@ -102,6 +102,12 @@ class Table:
             for batch in file.iter_batches(_BATCH_ROWS, columns=list(columns) or None):
                 yield from batch.to_pylist(maps_as_pydicts="strict")
 
+    def column(self, name: str) -> list[Any]:
+        self.verify()
+        with self._open() as file:
+            values: list[Any] = file.read([name], use_threads=False)[name].to_pylist()
+            return values
+
     @cached_property
     def is_whole(self) -> bool:
         return self.shelf.digest(self.name) == self.content_digest

@@ -8,7 +8,6 @@ from functools import partial
 from pydantic_core import to_json
 
 from eval_assets.agents.rows import result_of
-from eval_assets.fingerprint import digest
 from eval_assets.judges.ensembles import Cascade
 from eval_assets.judges.judge import Judge, JudgeVerdict
 from eval_assets.judges.kinds import fingerprint_of, judges_for
@@ -28,14 +27,14 @@ _Task = tuple[Row, Judge | None, Case, Material | None, int]
 
 def judge_inputs(evaluation: Evaluation) -> dict[str, str]:
     judges = evaluation.judges
-    asked = [
-        (case.id, case.input_digest, [(name, judge.reads(case)) for name, judge in chosen.items()])
-        for case in evaluation.cases
-        if (chosen := judges_for(judges, case))
-    ]
-    return {f"judge `{name}`": fingerprint_of(judge) for name, judge in judges.items()} | {
-        "the cases to judge": digest(asked)
-    }
+
+    def asked_of(case: Case) -> object:
+        reads = [(name, judge.reads(case)) for name, judge in judges_for(judges, case).items()]
+        return (case.id, case.input_digest, reads) if reads else None
+
+    fingerprints = {f"judge `{name}`": fingerprint_of(judge) for name, judge in judges.items()}
+    aspect = repr((fingerprints, evaluation.version.judges))
+    return fingerprints | {"the cases to judge": evaluation.digest_of_cases(aspect, asked_of)}
 
 
 def judge_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], count: int, reuse: Reuse) -> Iterator[Row]:

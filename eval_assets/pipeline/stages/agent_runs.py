@@ -25,7 +25,7 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
     agent, settings = evaluation.version.agent, evaluation.suite.settings
     prices = {name: [m.model, m.price.model_dump()] for name, m in settings.models.items() if m.price}
     inputs = evaluation.subject.inputs | {
-        "the cases' inputs": digest([(case.id, case.input_digest) for case in evaluation.cases]),
+        "the cases' inputs": evaluation.digest_of_cases("inputs", lambda case: (case.id, case.input_digest)),
         "the prices": digest([settings.currency, prices]),
     }
     if isinstance(agent, RecordedAgentSettings):

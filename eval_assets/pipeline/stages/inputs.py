@@ -11,8 +11,15 @@ from eval_assets.store.tables import Row
 from eval_assets.suite.case import Case
 
 
-def _cases_digest(cases: list[Case]) -> str:
-    return digest([(c.id, c.scenario, c.split, c.input_digest, c.tags, c.kind, c.expect_json) for c in cases])
+def _identity(case: Case) -> object:
+    return case.id, case.scenario, case.split, case.input_digest, case.tags, case.kind, case.expect_json
+
+
+def _dataset_digest(evaluation: Evaluation) -> str:
+    known = evaluation.workspace.case_digests
+    if "dataset" not in known:
+        known["dataset"] = digest(list(map(_identity, evaluation.suite.cases)))
+    return known["dataset"]
 
 
 def _case_rows(cases: list[Case], details: Details) -> Iterator[Row]:
@@ -42,13 +49,13 @@ def _prompt_rows(evaluation: Evaluation, _: Parents, __: Details) -> list[Row]:
 DATASET = Stage(
     "dataset",
     "Every case of the suite. One row is one phrasing of a scenario, with its expectations and its split.",
-    inputs=lambda evaluation: {"the cases": _cases_digest(evaluation.suite.cases)},
+    inputs=lambda evaluation: {"the cases": _dataset_digest(evaluation)},
     build=lambda evaluation, _, details: _case_rows(evaluation.suite.cases, details),
 )
 SPLIT_CASES = Stage(
     "split_cases",
     "The cases of one split, chosen by the hash of their scenario. One row is one case.",
-    inputs=lambda evaluation: {"the cases": _cases_digest(evaluation.cases)},
+    inputs=lambda evaluation: {"the cases": evaluation.digest_of_cases("whole", _identity)},
     build=lambda evaluation, _, details: _case_rows(evaluation.cases, details),
     reads_part_of=("dataset",),
 )
