@@ -2,6 +2,7 @@ import random
 
 import pytest
 from statsmodels.stats.proportion import proportion_confint
+from summaries import run_summary
 
 from eval_assets.stats.intervals import clustered_interval
 from eval_assets.stats.summaries import percentile, total
@@ -95,35 +96,38 @@ def test_every_number_of_a_small_run(suite):
 
 
 @pytest.mark.parametrize(
-    ("targets", "missing", "code"),
+    ("targets", "missing", "verdict"),
     [
-        ({}, 1, 0),
-        ({}, 2, 3),
-        ({"all_pass": 0.8}, 2, 0),
-        ({"all_pass": 0.85}, 2, 3),
-        ({"all_pass": 0.95, "forbid": 1}, 2, 1),
-        ({"p95_latency_s": 2}, 1, 0),
-        ({"p95_latency_s": 2}, 2, 3),
-        ({"cost_per_attempt": 9}, 0, 3),
+        ({}, 1, "passed"),
+        ({}, 2, "inconclusive"),
+        ({"all_pass": 0.8}, 2, "passed"),
+        ({"all_pass": 0.85}, 2, "inconclusive"),
+        ({"all_pass": 0.95, "forbid": 1}, 2, "missed"),
+        ({"p95_latency_s": 2}, 1, "passed"),
+        ({"p95_latency_s": 2}, 2, "inconclusive"),
+        ({"cost_per_attempt": 9}, 0, "inconclusive"),
     ],
 )
-def test_exit_codes(suite, targets, missing, code):
+def test_the_verdict_of_a_run(suite, targets, missing, verdict):
     """Of twenty cases two fail, and some have no recording."""
     suite.cases(*({"id": number, "input": "?", "expect": {"facts": ["yes"]}} for number in range(20)))
     suite.recorded(*({"case_id": n, "reply": "no" if n < 2 else "yes", "latency_s": 1} for n in range(20 - missing)))
     suite.settings(targets=targets)
-    assert suite.run(code=code)["all_pass"]["errors"] == missing
+    report = run_summary(suite)
+    assert (report["verdict"], report["all_pass"]["errors"]) == (verdict, missing)
+    assert suite.cli("run", "v1").code == {"passed": 0, "missed": 1, "inconclusive": 3}[verdict]
 
 
 def test_a_run_that_checked_nothing_is_inconclusive(suite):
     suite.cases({"id": "a", "input": "a"})
     suite.recorded({"case_id": "a", "reply": "b"})
-    assert suite.run(code=3)["results"][0]["status"] == "not_applicable"
+    report = run_summary(suite)
+    assert (report["verdict"], report["results"][0]["status"]) == ("inconclusive", "not_applicable")
 
 
 def test_every_missing_trial_counts_against_a_target(suite):
     suite.cases(*({"id": name, "input": "?", "expect": {"forbid": ["no"]}} for name in "abcd"))
     suite.recorded(*({"case_id": name, "reply": "[KB-1]", "evidence": [{"id": "KB-1"}]} for name in "abc" * 4))
     suite.settings(targets={"all_pass": 0.9, "citation_valid": 1})
-    report = suite.run(code=3)
+    report = run_summary(suite)
     assert (report["attempts"], {target["outcome"] for target in report["targets"].values()}) == (16, {"inconclusive"})

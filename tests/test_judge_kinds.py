@@ -5,11 +5,12 @@ import sys
 
 import pytest
 from harness import SuiteFolder, cli, shared_data, verdict
+from summaries import pairwise_summary, run_summary
 
 from eval_assets.errors import UsageError
 from eval_assets.judges.kinds import judges_of
 from eval_assets.judges.markup import without_markdown
-from eval_assets.judges.routed import _same_maths
+from eval_assets.judges.maths import same_maths
 from eval_assets.suite.folder import Suite
 
 QUALITY = ("faithfulness", "relevancy", "clarity")
@@ -41,29 +42,18 @@ def statuses(report):
 
 
 def test_the_gate_is_applied_in_code_and_changing_it_calls_no_model(suite, server):
-    replying(
-        suite,
-        "[4, 4, 4]",
-        "[3, 5, 5]",
-        "[5, 3, 2]",
-        "[6, 5, 5]",
-        '["5", 5, 5]',
-        "[true, 5, 5]",
-        "[5, 5]",
-        "[NaN, 5, 5]",
-    )
+    malformed = ("[6, 5, 5]", '["5", 5, 5]', "[true, 5, 5]", "[5, 5]", "[NaN, 5, 5]")
+    replying(suite, "[4, 4, 4]", "[3, 5, 5]", "[5, 3, 2]", *malformed)
     declare(suite, server, "judge", answer_quality={"kind": "rubric", "model": "judge"})
     server.script["judge"] = scoring
-    assert statuses(suite.run(code=3)) == ["pass", "fail", "fail", *["error"] * 5]
+    assert statuses(run_summary(suite)) == ["pass", "fail", "fail", *["error"] * 5]
     assert [row["score"] for row in suite.rows("judge_verdicts")[:4]] == [4, 4, 3.8, None]
-    assert list(server.requests[0]["response_format"]["json_schema"]["schema"]["properties"])[::2] == [
-        "critique",
-        "scores",
-    ]
+    fields = server.requests[0]["response_format"]["json_schema"]["schema"]["properties"]
+    assert list(fields) == ["critique", "unsupported_claims", "scores"]
 
     replying(suite, "[4, 4, 4]", "[3, 5, 5]", "[5, 3, 2]")
     declare(suite, server, "judge", answer_quality={"kind": "rubric", "model": "judge", "gate": {"min_total": 3.5}})
-    report = suite.run()
+    report = run_summary(suite)
     assert (statuses(report), report["calls"]["judge"]) == (["pass", "fail", "pass"], 0)
 
 
@@ -119,7 +109,7 @@ def test_a_cascade_keeps_clear_cases_cheap(suite, server):
     server.script["strong"] = lambda _: json.dumps(
         {"critique": "", "unsupported_claims": [], "scores": dict.fromkeys(QUALITY, 5)}
     )
-    report = suite.run()
+    report = run_summary(suite)
     escalated = {reply_in(request) for request in server.to("strong")}
     assert len(escalated - {"[]"}) <= 125 / 3
     assert {"[]", "[4, 4, 4]", "[3, 5, 5]", "[4, 5, 5]", "[5, 3, 3]"} <= escalated
@@ -135,41 +125,40 @@ def test_a_panel_needs_a_majority_or_a_person(suite, server):
     declare(suite, server, *"0123", resolved={"kind": "panel", "models": list("0123")})
     answers = {"1": verdict(), "0": verdict(False), "?": "no idea"}
     server.script = {n: lambda request, n=n: answers[reply_in(request)[int(n)]] for n in "0123"}
-    report = suite.run(code=3)
+    report = run_summary(suite)
     assert statuses(report) == ["pass", "fail", "pass", "error", "error"]
     assert [entry["case_id"] for entry in report["judges"]["resolved"]["queue"]] == ["3"]
     suite.write("../labels.csv", "id,resolved\n3,no\n4,yes\n")
     suite.json("labels", "import", "labels.csv", "--version", "v1")
-    assert statuses(suite.run(code=3))[3:] == ["fail", "error"]
+    assert statuses(run_summary(suite))[3:] == ["fail", "error"]
 
 
-def test_each_kind_of_case_goes_its_own_way(suite, server):
-    cases = {
-        "math": ("1/2", "The answer is 0.5"),
-        "fact": ("Paris|巴黎", "**巴黎**。"),
-        "fact ": ("Paris", "It is Paris, on the Seine."),
-        "code": (None, "```python\nprint(6 * 7)\n```"),
-        "code ": (None, "import os; raise SystemExit('JUDGE_KEY' not in os.environ)"),
-        "code  ": (None, "while True: pass"),
-        "open": (None, "Hello."),
-    }
-    suite.cases(
-        *(
-            {"id": n, "input": "?", "kind": k.strip(), "expect": {"answer": a}}
-            for n, (k, (a, _)) in enumerate(cases.items())
-        )
+def test_each_kind_of_case_goes_its_own_way(suite, server, monkeypatch):
+    monkeypatch.setenv("JUDGE_KEY", "secret")
+    kinds, answers, replies, wanted = zip(
+        ("math", "1/2", "The answer is 0.5", "pass"),
+        ("fact", "Paris|巴黎", "**巴黎**。", "pass"),
+        ("fact", "Paris", "It is Paris, on the Seine.", "pass"),
+        ("code", None, "```python\nprint(6 * 7)\n```", "pass"),
+        ("code", None, "import os; raise SystemExit('JUDGE_KEY' not in os.environ)", "fail"),
+        ("code", None, "raise SystemExit(2)", "error"),
+        ("open", None, "Hello.", "not_applicable"),
+        strict=True,
     )
-    suite.recorded(*({"case_id": n, "reply": reply} for n, (_, reply) in enumerate(cases.values())))
-    routed = {"kind": "routed", "model": "judge", "test_command": [sys.executable, "-S", "{code}"], "timeout_s": 2}
+    suite.cases(*({"id": n, "input": "?", "kind": k, "expect": {"answer": answers[n]}} for n, k in enumerate(kinds)))
+    suite.recorded(*({"case_id": n, "reply": reply} for n, reply in enumerate(replies)))
+    routed = {"kind": "routed", "model": "judge", "test_command": [sys.executable, "-S", "{code}"]}
     declare(suite, server, "judge", correct=routed, relevant={"kind": "binary", "model": "judge"})
-    report = suite.run(env={"JUDGE_KEY": "secret"})
-    assert [r["checks"]["judge_correct"] for r in report["results"]] == [
-        *["pass"] * 4,
-        "fail",
-        "fail",
-        "not_applicable",
-    ]
+    assert tuple(result["checks"]["judge_correct"] for result in run_summary(suite)["results"]) == wanted
     assert sorted(map(reply_in, server.requests)) == ["Hello.", "It is Paris, on the Seine."]
+
+
+def test_code_that_never_ends_fails(suite):
+    suite.cases({"id": "a", "input": "?", "kind": "code"})
+    suite.recorded({"case_id": "a", "reply": "while True: pass"})
+    suite.settings(judges={"correct": {"kind": "routed", "test_command": [sys.executable, "{code}"], "timeout_s": 0.1}})
+    (failure,) = run_summary(suite)["failures"]
+    assert (failure["status"], failure["findings"][0]["observed"]) == ("fail", "The tests did not end in 0.1 s.")
 
 
 @pytest.mark.parametrize(
@@ -190,7 +179,7 @@ def test_each_kind_of_case_goes_its_own_way(suite, server):
     ],
 )
 def test_maths_is_compared_as_maths(answer, reply, status):
-    assert _same_maths(answer, reply).status == status
+    assert same_maths(answer, reply).status == status
 
 
 @pytest.mark.parametrize(
@@ -230,15 +219,12 @@ def test_examples_a_reference_and_stripped_markdown_reach_the_judge(suite, serve
         "judge",
         reference={"kind": "binary", "model": "judge", "strip_markdown": True, "examples": [example]},
     )
-    suite.run()
+    run_summary(suite)
     system, shown = (message["content"] for message in server.requests[0]["messages"])
-    assert ("Maybe Lima or Cusco" in system, "The capital is Paris" in shown, reply_in(server.requests[0])) == (
-        True,
-        True,
-        "Paris",
-    )
+    assert "Maybe Lima or Cusco" in system and "The capital is Paris" in shown
+    assert reply_in(server.requests[0]) == "Paris"
     suite.edit("cases.jsonl", "The capital is Paris", "Lyon")
-    assert suite.run()["calls"]["judge"] == 1
+    assert run_summary(suite)["calls"]["judge"] == 1
 
 
 def two_versions(suite, pairs):
@@ -279,7 +265,7 @@ def test_a_pairwise_panel_swaps_the_order_for_each_member(suite, server):
     two_versions(suite, [("1", "bad", "good")])
     declare(suite, server, *"xyz", better={"kind": "panel", "models": list("xyz"), "judge": {"kind": "pairwise"}})
     server.script = {"x": choosing, "y": choosing, "z": lambda _: json.dumps({"critique": "", "winner": "A"})}
-    report = suite.json("pairwise", "a", "b")
+    report = pairwise_summary(suite, "a", "b")
     assert (report["b_wins"], report["position_consistency"], len(server.requests)) == (1, 2 / 3, 6)
 
 
@@ -305,12 +291,12 @@ def test_the_published_llmbar_figures(suite, server, name, accuracy, consistency
         return json.dumps({"critique": "", "winner": "A" if first_wins != swapped else "B"})
 
     server.script["judge"] = replay
-    assert round(100 * suite.json("pairwise", "a", "b")["position_consistency"], 1) == consistency
+    assert round(100 * pairwise_summary(suite, "a", "b")["position_consistency"], 1) == consistency
     suite.write(
         "../people.csv", "id,better\n" + "".join(f"{n},{' AB'[item['label']]}\n" for n, item in enumerate(items))
     )
     suite.json("labels", "import", "people.csv", "--version", "a", "--against", "b")
-    report = suite.json("pairwise", "a", "b")
+    report = pairwise_summary(suite, "a", "b")
     assert (round(100 * report["people"]["accuracy"], 1), report["calls"]["judge"]) == (accuracy, 0)
     if name == "GPTInst/ChatGPT":
         assert (round(report["longer_wins"], 2), round(report["people"]["longer_wins"], 2)) == (0.72, 0.13)

@@ -2,6 +2,7 @@ import re
 
 import pytest
 from harness import completion, verdict
+from summaries import run_summary
 
 from eval_assets.judges.binary import read_binary
 from eval_assets.judges.material import Material
@@ -88,7 +89,7 @@ def test_what_a_judge_is_shown(chat_suite, server):
         {"case_id": "handoff", "reply": "One moment.", "outcome": "escalated"},
     )
     chat_suite.settings(judges={"grounded": {"kind": "binary", "model": "judge", "max_evidence_chars": 100}})
-    report = chat_suite.run()
+    report = run_summary(chat_suite)
     assert [result["checks"]["judge_grounded"] for result in report["results"]] == ["pass"] * 3 + ["not_applicable"]
     shown = {
         word: r["messages"][1]["content"]
@@ -106,17 +107,14 @@ def test_what_a_judge_is_shown(chat_suite, server):
     assert "the agent's own model" in notes
     request = server.requests[0]
     schema = request["response_format"]["json_schema"]
-    assert (request["temperature"], schema["strict"], list(schema["schema"]["properties"])) == (
-        0,
-        True,
-        ["critique", "passed"],
-    )
+    assert (request["temperature"], schema["strict"]) == (0, True)
+    assert list(schema["schema"]["properties"]) == ["critique", "passed"]
 
 
 def test_a_malfunction_is_an_error_and_keeps_the_raw_reply(chat_suite, server):
     answers = {"a": "Looks fine!", "b": completion(PASS, "length"), "c": FAIL}
     server.script["judge"] = lambda r: answers[re.search(r"question (\w)", str(r))[1]]
-    tally = chat_suite.run(code=3)["checks"]["judge_resolved"]
+    tally = run_summary(chat_suite)["checks"]["judge_resolved"]
     assert (tally["passed"], tally["failed"], tally["errors"]) == (0, 1, 2)
     assert [row["raw_reply"] for row in chat_suite.rows("judge_verdicts")] == ["Looks fine!", PASS, FAIL]
 
@@ -125,6 +123,6 @@ def test_a_model_that_refuses_temperature_goes_without(chat_suite, server):
     refusal = (400, {"error": {"message": "Unsupported value: 'temperature' does not support 0"}}, {})
     server.script["judge"] = lambda request: refusal if "temperature" in request else PASS
     chat_suite.settings(concurrency=1)
-    report = chat_suite.run()
+    report = run_summary(chat_suite)
     assert (report["all_pass"]["passed"], len(server.to("judge"))) == (3, 4)
     assert "ran without temperature" in " ".join(report["notes"])

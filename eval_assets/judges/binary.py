@@ -7,7 +7,7 @@ from eval_assets.judges.judge import Ask, JudgeVerdict
 from eval_assets.judges.material import Material
 from eval_assets.judges.presentation import Block, Presenter, worked_example
 from eval_assets.judges.question import Question, Record, strict_object
-from eval_assets.judges.verdict import NoVerdict, text_field
+from eval_assets.judges.verdict import NoVerdict, critique_of
 from eval_assets.status import Status
 from eval_assets.suite.case import Case
 from eval_assets.suite.judge_settings import BinaryExample
@@ -20,7 +20,7 @@ _ANSWER = '{"critique": "<your reasons, briefly>", "passed": <true or false>}'
 def read_binary(answer: Record) -> Record:
     if not isinstance(answer.get("passed"), bool):
         raise NoVerdict("the judge's reply needs `passed` as true or false")
-    return {"critique": text_field(answer, "critique"), "passed": answer["passed"]}
+    return {"critique": critique_of(answer), "passed": answer["passed"]}
 
 
 class BinaryJudge:

@@ -8,39 +8,19 @@ from eval_assets.fingerprint import digest
 from eval_assets.judges import instructions
 from eval_assets.judges.binary import BinaryJudge
 from eval_assets.judges.ensembles import Cascade, Member, Panel
-from eval_assets.judges.judge import Ask, Judge, JudgeVerdict
-from eval_assets.judges.lexical import DEFAULT_THRESHOLD, judge_overlap
-from eval_assets.judges.material import Material
+from eval_assets.judges.judge import Judge
+from eval_assets.judges.lexical import LexicalJudge
 from eval_assets.judges.pairwise import PairwiseJudge
 from eval_assets.judges.presentation import Presenter
-from eval_assets.judges.question import Question
 from eval_assets.judges.routed import RoutedJudge
 from eval_assets.judges.rubric import RubricJudge
 from eval_assets.judges.rubrics import BUILT_IN_RUBRICS
 from eval_assets.llm.models import model_settings
-from eval_assets.status import Status
 from eval_assets.suite import judge_settings as declared
 from eval_assets.suite.case import Case
 from eval_assets.suite.folder import Suite, Version
 from eval_assets.suite.labels import Label, read_labels
 from eval_assets.suite.model_settings import ModelSettings
-
-ROUTED_BY_DEFAULT = "correct"
-
-
-class LexicalJudge:
-    def __init__(self, settings: declared.LexicalJudgeSettings) -> None:
-        self._threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
-        self.questions: list[Question] = []
-        self.identity = {"kind": "lexical", "threshold": self._threshold, "revision": 1}
-
-    def reads(self, case: Case) -> object:
-        return None
-
-    async def decide(self, case: Case, material: Material, ask: Ask) -> JudgeVerdict:
-        sources = [text for _, text in material.conversation] + material.documents + material.tool_results
-        passed, critique = judge_overlap(material.reply, sources, self._threshold)
-        return JudgeVerdict(Status.of(passed), critique, score=float(passed))
 
 
 def fingerprint_of(judge: Judge | PairwiseJudge) -> str:
@@ -62,10 +42,9 @@ def is_pairwise(settings: declared.JudgeSettings) -> bool:
 
 def pointwise_settings(suite: Suite, version: Version) -> dict[str, declared.JudgeSettings]:
     chosen = {name: settings for name, settings in version.judges.items() if not is_pairwise(settings)}
-    if all(settings.kind != "routed" for settings in chosen.values()) and any(
-        c.kind in ("math", "fact") for c in suite.cases
-    ):
-        name = ROUTED_BY_DEFAULT + "_answer" * (ROUTED_BY_DEFAULT in chosen)
+    has_routed = any(settings.kind == "routed" for settings in chosen.values())
+    if not has_routed and any(case.kind in ("math", "fact") for case in suite.cases):
+        name = "correct_answer" if "correct" in chosen else "correct"
         chosen[name] = declared.RoutedJudgeSettings(kind="routed")
     return chosen
 
@@ -99,44 +78,34 @@ class _Builder:
             case "routed":
                 model = settings.model or getattr(self._version.judges.get("reference"), "model", None)
                 plain = declared.BinaryJudgeSettings(kind="binary")
-                return RoutedJudge(
-                    settings, self._binary("reference", plain, model) if model else None, self._suite.folder
-                )
+                reference = self._binary("reference", plain, model) if model else None
+                return RoutedJudge(settings, reference, self._suite.folder)
             case "panel":
                 members = [self._member(settings.judge, model) for model in self._distinct(settings.models)]
                 return Panel(members, {x.binding: x.value for x in self._labels if isinstance(x.value, bool)})
             case "cascade":
-                cheap, strong = (
-                    self._member(settings.judge, m) for m in self._distinct([settings.cheap, settings.strong])
-                )
-                return Cascade(cheap, strong, settings)
+                cheap, strong = self._distinct([settings.cheap, settings.strong])
+                return Cascade(self._member(settings.judge, cheap), self._member(settings.judge, strong), settings)
             case _:
                 return self._member(settings, settings.model)
 
     def pairwise(self, settings: Any) -> PairwiseJudge:
-        inner, names = (
-            (settings.judge, self._distinct(settings.models))
-            if settings.kind == "panel"
-            else (settings, [settings.model])
-        )
-        # Each version has its own prompt, so neither is shown.
-        return PairwiseJudge(
-            inner.instructions or instructions.BETTER, list(map(self._model, names)), Presenter(inner, "")
-        )
+        if settings.kind == "panel":
+            inner, names = settings.judge, self._distinct(settings.models)
+        else:
+            inner, names = settings, [settings.model]
+        presenter = Presenter(inner, prompt="")  # each version has its own, so neither is shown
+        return PairwiseJudge(inner.instructions or instructions.BETTER, list(map(self._model, names)), presenter)
 
     def _member(self, settings: Any, model: str | None) -> Member:
-        if settings is None:
-            is_rubric = self._name in BUILT_IN_RUBRICS
-            settings = (
-                declared.RubricJudgeSettings(kind="rubric")
-                if is_rubric
-                else declared.BinaryJudgeSettings(kind="binary")
-            )
+        if settings is None and self._name in BUILT_IN_RUBRICS:
+            settings = declared.RubricJudgeSettings(kind="rubric")
+        elif settings is None:
+            settings = declared.BinaryJudgeSettings(kind="binary")
         if settings.kind == "binary":
             return self._binary(self._name, settings, model)
-        return RubricJudge(
-            self._name, settings, self._model(model), Presenter(settings, self._version.prompt), self._place
-        )
+        presenter = Presenter(settings, self._version.prompt)
+        return RubricJudge(self._name, settings, self._model(model), presenter, self._place)
 
     def _binary(self, name: str, settings: declared.BinaryJudgeSettings, model: str | None) -> BinaryJudge:
         if (task := settings.instructions or instructions.BUILT_IN.get(name)) is None:

@@ -1,6 +1,6 @@
-"""A keyless groundedness heuristic: are a reply's numbers and words in its sources? It reads no meaning.
+"""`kind: lexical`, a keyless groundedness heuristic: are a reply's numbers and words in its sources?
 
-docs/lexical-judge.md gives its measured agreement with human labels.
+It reads no meaning. docs/lexical-judge.md gives its measured agreement with human labels.
 """
 
 import json
@@ -9,6 +9,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from eval_assets.judges.judge import Ask, JudgeVerdict
+from eval_assets.judges.material import Material
+from eval_assets.judges.question import Question
+from eval_assets.status import Status
+from eval_assets.suite.case import Case
+from eval_assets.suite.judge_settings import LexicalJudgeSettings
 from eval_assets.text.claims import claims
 from eval_assets.text.folding import LETTERS, fold
 from eval_assets.text.numbers import split_numbers
@@ -32,6 +38,21 @@ _CHINESE_RUN = re.compile(r"[\u3400-\u9fff]{2,}")
 class _Vocabulary(NamedTuple):
     numbers: frozenset[str]
     terms: frozenset[str]  # Word stems, and pairs of adjacent Chinese characters.
+
+
+class LexicalJudge:
+    def __init__(self, settings: LexicalJudgeSettings) -> None:
+        self._threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
+        self.questions: list[Question] = []
+        self.identity = {"kind": "lexical", "threshold": self._threshold, "revision": 1}
+
+    def reads(self, case: Case) -> object:
+        return None
+
+    async def decide(self, case: Case, material: Material, ask: Ask) -> JudgeVerdict:
+        sources = [text for _, text in material.conversation] + material.documents + material.tool_results
+        passed, critique = judge_overlap(material.reply, sources, self._threshold)
+        return JudgeVerdict(Status.of(passed), critique, score=float(passed))
 
 
 def judge_overlap(reply: str, sources: Sequence[str], threshold: float = DEFAULT_THRESHOLD) -> tuple[bool, str]:

@@ -12,6 +12,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["es
 _ARITHMETIC = re.compile(
     r"(?<=[\w)\]%])\*(?=[\w(\[-])|(?<=\d)\*+(?=\d)|\*+(?=(?:kw)?args\b)|^ *[>+](?= ?[=\d])", re.MULTILINE
 )
+# While the text is parsed, private-use characters stand in for those.
 _HIDDEN = str.maketrans("*>+", "\U000f0001\U000f0002\U000f0003")
 _SHOWN = {hidden: shown for shown, hidden in _HIDDEN.items()}
 
@@ -36,7 +37,8 @@ def _block(node: SyntaxTreeNode) -> str:
         case "fence" | "code_block":
             return node.content.removesuffix("\n")
         case "list_item":
-            return f"{f'{node.info}{node.markup} ' if node.info else '- '}{_blocks(node, chr(10))}"
+            marker = f"{node.info}{node.markup} " if node.info else "- "
+            return marker + _blocks(node, "\n")
         case "tr":
             return " | ".join(map(_block, node.children))
         case _:

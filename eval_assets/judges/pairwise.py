@@ -8,9 +8,9 @@ from enum import StrEnum
 from eval_assets.judges import instructions
 from eval_assets.judges.judge import Ask
 from eval_assets.judges.material import Material
-from eval_assets.judges.presentation import Presenter, fenced
+from eval_assets.judges.presentation import Block, Presenter, fenced
 from eval_assets.judges.question import Answer, Question, Record, strict_object
-from eval_assets.judges.verdict import NoVerdict, text_field
+from eval_assets.judges.verdict import NoVerdict, critique_of
 from eval_assets.suite.model_settings import ModelSettings
 
 _WINNERS = ["A", "B", "tie"]
@@ -40,7 +40,7 @@ class Duel:
 def read_winner(answer: Record) -> Record:
     if answer.get("winner") not in _WINNERS:
         raise NoVerdict("the judge's reply needs `winner` as A, B or tie")
-    return {"critique": text_field(answer, "critique"), "winner": answer["winner"]}
+    return {"critique": critique_of(answer), "winner": answer["winner"]}
 
 
 class PairwiseJudge:
@@ -54,8 +54,8 @@ class PairwiseJudge:
 
     async def duel(self, a: Material, b: Material, ask: Ask) -> Duel:
         forward, backward = self._message(a, b), self._message(b, a)
-        # Two equal replies make two equal messages, and the second order would not be asked.
-        backward += "\n" * (forward == backward)
+        if forward == backward:  # or else the second order would be answered from the journal, and never asked
+            backward += "\n"
         answers = await asyncio.gather(*(ask(q, shown) for q in self.questions for shown in (forward, backward)))
         winners = [answer.value and answer.value["winner"] for answer in answers]
         orders = [winner and (_SWAPPED[winner] if index % 2 else winner) for index, winner in enumerate(winners)]
@@ -70,11 +70,11 @@ class PairwiseJudge:
         presenter = self._presenter
         if first.conversation == second.conversation:
             return fenced(presenter.opening(first) + presenter.side(first, "_A")[0] + presenter.side(second, "_B")[0])
-        blocks = []
+        blocks: list[Block] = []
         for material, suffix in ((first, "_A"), (second, "_B")):
             blocks += [(f"{tag}{suffix}", text) for tag, text in presenter.opening(material)]
-            blocks += presenter.side(material, suffix)[0]  # type: ignore[arg-type]
-        return fenced(list(blocks))
+            blocks += presenter.side(material, suffix)[0]
+        return fenced(blocks)
 
 
 def _outcome(forward: str | None, backward: str | None) -> Preference:

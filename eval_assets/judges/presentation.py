@@ -59,5 +59,7 @@ def worked_example(example: BinaryExample | RubricExample, answer: dict[str, obj
         ("reply", example.reply),
     ]
     blocks: list[Block] = [(tag, text) for tag, text in parts if text is not None]
-    material = fenced(blocks + [(None, "(Whatever evidence it had is left out.)")] * (example.evidence is None))
-    return f"An example:\n{material}\nThe right answer to it: {as_text({'critique': example.critique or '…'} | answer)}"
+    if example.evidence is None:
+        blocks.append((None, "(Whatever evidence it had is left out.)"))
+    right = as_text({"critique": example.critique or "…"} | answer)
+    return f"An example:\n{fenced(blocks)}\nThe right answer to it: {right}"

@@ -42,7 +42,11 @@ def read_object(completion: Completion, shown: str) -> dict[str, Any]:
     return answer
 
 
-def text_field(answer: dict[str, Any], name: str) -> str:
-    if not isinstance(text := answer.get(name), str):
-        raise NoVerdict(f"the judge's reply needs `{name}` as text")
-    return text.encode(errors="replace").decode()  # JSON can spell half a character, and Parquet cannot
+def checked_text(value: object, field: str) -> str:
+    if not isinstance(value, str):
+        raise NoVerdict(f"the judge's reply needs `{field}` as text")
+    return value.encode(errors="replace").decode()  # JSON can spell half a character, and Parquet cannot
+
+
+def critique_of(answer: dict[str, Any]) -> str:
+    return checked_text(answer.get("critique"), "critique")

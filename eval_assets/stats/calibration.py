@@ -46,32 +46,24 @@ class Calibration:
         return cls(judged, passed, failed)
 
     def estimates(self) -> dict[str, Estimate]:
-        point, drawn = _rates(*(share.rate for share in self._shares)), _rates(*self._draws())
+        point, drawn = self._point_and_draws()
         return {name: _estimate(point[name], drawn[name]) for name in point}
 
     def corrected_elsewhere(self, judged: Share) -> Estimate:
         """For other replies than the labelled ones, by Rogan and Gladen: only the error rates carry over."""
         import numpy as np
 
-        point, drawn = _rates(*(share.rate for share in self._shares)), _rates(*self._draws())
+        point, drawn = self._point_and_draws()
         if not point["tpr"] + point["tnr"] > 1:  # no better than chance
             return UNKNOWN
-        observed = (judged.rate, judged.draws(np.random.default_rng(1)))
-        rate, draws = (
-            np.clip((seen + rates["tnr"] - 1) / np.maximum(rates["tpr"] + rates["tnr"] - 1, 1e-9), 0, 1)
-            for seen, rates in zip(observed, (point, drawn), strict=True)
-        )
-        return _estimate(rate, draws)
+        seen = judged.draws(np.random.default_rng(1))
+        return _estimate(_rogan_gladen(judged.rate, point), _rogan_gladen(seen, drawn))
 
-    @property
-    def _shares(self) -> tuple[Share, Share, Share]:
-        return self.judged, self.among_passed, self.among_failed
-
-    def _draws(self) -> list[Any]:
+    def _point_and_draws(self) -> tuple[dict[str, Any], dict[str, Any]]:
         import numpy as np
 
-        random = np.random.default_rng(0)
-        return [share.draws(random) for share in self._shares]
+        shares, random = (self.judged, self.among_passed, self.among_failed), np.random.default_rng(0)
+        return _rates(*(share.rate for share in shares)), _rates(*(share.draws(random) for share in shares))
 
 
 def _weighted(labels: list[Labelled]) -> Share:
@@ -91,6 +83,12 @@ def _rates(judged: Any, among_passed: Any, among_failed: Any) -> dict[str, Any]:
             "tpr": judged * among_passed / true,
             "tnr": (1 - judged) * (1 - among_failed) / (1 - true),
         }
+
+
+def _rogan_gladen(judged: Any, rates: dict[str, Any]) -> Any:
+    import numpy as np
+
+    return np.clip((judged + rates["tnr"] - 1) / np.maximum(rates["tpr"] + rates["tnr"] - 1, 1e-9), 0, 1)
 
 
 def _estimate(point: Any, draws: Any) -> Estimate:

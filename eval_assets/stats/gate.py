@@ -1,8 +1,8 @@
 """The regression gate: suspect on the first run, and decide on fresh trials alone.
 
-There is one test overall and one for each scenario in which the candidate failed anything. Their levels add up to
-`alpha`. Each one's level and number of trials follow from the candidate's first run, which no test uses. Everything
-else only drops a test early, to save calls, and that cannot raise the false-alarm rate.
+There is one test overall, and one for each scenario with a case that failed at least half of its first run. Their
+levels add up to `alpha`. Each one's level and number of trials follow from that first run, which no test uses.
+Everything else only drops a test early, to save calls, and that cannot raise the false-alarm rate.
 """
 
 from collections import defaultdict
@@ -10,12 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
+from statistics import NormalDist
 
 from eval_assets.stats.exact import Count, Stratum, drop_p_value, net_drop
 
 ALPHA = 0.05
 _OVERALL_TRIALS = 5
 _LEAST_TRIALS, _MOST_TRIALS = 2, 40
+_MOST_CASES_PLANNED_FOR = 20
 _MOST_UNSCORED = 0.2
 # What keeps a test going, by the number of fresh trials so far. Chosen with benchmarks/gate_simulation.py.
 _OVERALL_DEVIATIONS = (0.3, 0.6, 0.9, 1.1, 1.3, 1.3)
@@ -51,7 +53,9 @@ class Suspicion:
     looks: tuple[int, ...] = ()
     """The numbers of fresh trials at which the test is made."""
     provable: bool = True
+    """Whether the baseline has trials enough to prove that one case alone broke."""
     made: int = 0
+    """Fresh trials of each case so far."""
     p_value: float | None = None
     finding: Finding | None = None
     why: str = ""
@@ -88,12 +92,7 @@ class Gate:
     def __post_init__(self) -> None:
         failing = {name: cases for name, cases in _by_scenario(self.cases).items() if _failing(cases)}
         tests = [Suspicion(None, list(self.cases), self.alpha / 2, (_OVERALL_TRIALS,))]
-        for name, cases in failing.items():
-            # An early look that suffices if all the failing cases broke, and a later one if a single case did.
-            sizes = tuple(sorted(case.baseline.scored for case in _failing(cases)))[:20]
-            level = self.alpha / 2 / len(failing) / min(len(sizes), 2)
-            plans = [_trials_needed(broken, level) for broken in (sizes, sizes[:1])]
-            tests.append(Suspicion(name, cases, level, tuple(sorted({trials for trials, _ in plans})), plans[1][1]))
+        tests += [_scenario_test(name, cases, self.alpha / 2 / len(failing)) for name, cases in failing.items()]
         self.suspicions = [test for test in tests if test.looks_worse({})]
 
     @property
@@ -136,8 +135,6 @@ def decide_without_reruns(cases: Sequence[PairedCase], alpha: float = ALPHA) -> 
 
 def smallest_visible_drop(cases: Sequence[PairedCase], alpha: float = ALPHA) -> float | None:
     """The overall drop that these trials would show four times in five, or None if they could show none."""
-    from statistics import NormalDist
-
     noise = (NormalDist().inv_cdf(1 - alpha / 2) + NormalDist().inv_cdf(0.8)) * net_drop(_first_strata(cases))[1]
     chance = 1.0
     for broken, case in enumerate(cases, start=1):
@@ -145,6 +142,15 @@ def smallest_visible_drop(cases: Sequence[PairedCase], alpha: float = ALPHA) -> 
         if chance <= alpha / 2:
             return min(1.0, max(broken, noise) / len(cases))
     return None
+
+
+def _scenario_test(scenario: str, cases: list[PairedCase], alpha: float) -> Suspicion:
+    """An early look that suffices if all the failing cases broke, and a later one if a single case did."""
+    sizes = tuple(sorted(case.baseline.scored for case in _failing(cases)))[:_MOST_CASES_PLANNED_FOR]
+    level = alpha / min(len(sizes), 2)
+    if_all_broke, _ = _trials_needed(sizes, level)
+    if_one_broke, provable = _trials_needed(sizes[:1], level)
+    return Suspicion(scenario, cases, level, tuple(sorted({if_all_broke, if_one_broke})), provable)
 
 
 def _review(test: Suspicion, fresh: Trials) -> None:
