@@ -5,9 +5,15 @@ import statistics
 
 import pytest
 from harness import benchmark, completion, shared_data, verdict
+from in_process import Silent, evaluated
 from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa as reference_kappa
+from summaries import calibration_of, run_summary
 
+from eval_assets.pipeline.labelling import replies_of
+from eval_assets.pipeline.workspace import open_workspace
+from eval_assets.review.addresses import Address
+from eval_assets.review.labelling import Answer, labelling_page, save_label
 from eval_assets.stats.agreement import cohens_kappa, spearman
 from eval_assets.stats.calibration import Calibration, Labelled, Share
 from eval_assets.stats.sampling import draw_sample, sampling_weights
@@ -64,7 +70,7 @@ def judged(suite, server):
         return verdict(n % 2 == 0 or n < 4 or "patience" in str(request) or "耐心" in str(request))
 
     server.script["judge"] = judge
-    suite.run()
+    evaluated(suite)
     return suite
 
 
@@ -74,7 +80,7 @@ def import_labels(suite, text, *options):
 
 
 def calibration_in_report(suite):
-    return suite.run()["judges"]["resolved"]["calibration"]
+    return run_summary(suite)["judges"]["resolved"]["calibration"]
 
 
 def test_from_a_blind_sheet_to_a_corrected_rate_that_lapses(judged, server, tmp_path):
@@ -106,7 +112,7 @@ def test_from_a_blind_sheet_to_a_corrected_rate_that_lapses(judged, server, tmp_
     judged.settings()
     assert calibration_in_report(judged) == {"status": "lapsed", "corrected": None}
     assert "=回复 1\n" in server.requests[-1]["messages"][0]["content"]
-    again = judged.json("calibrate", "v1")["judges"]["resolved"]
+    again = calibration_of(judged, "resolved")
     assert (again["n"], again["fp"], again["used_as_examples"]) == (39, 1, 1)
 
     server.script["judge"] = lambda _: completion(verdict(), model="judge-2")
@@ -126,10 +132,10 @@ def test_a_plain_file_is_checked_whole_and_never_labels_another_reply(judged):
     assert "Did you mean `resolved`?" in import_labels(judged, "id,resloved\n001,1\n").err
 
     judged.edit("recorded.jsonl", '回复 2"', '回复 22"')
-    judged.run()
+    evaluated(judged)
     assert "different executions" in import_labels(judged, "ID, Resolved\n002,PASS\n004,fail\n").err
     assert import_labels(judged, "ID, Resolved\n002,PASS\n004,fail\n", "--execution", "1").code == 0
-    measured = judged.json("calibrate", "v1")["judges"]["resolved"]
+    measured = calibration_of(judged, "resolved")
     assert (measured["n"], measured["for_other_replies"], measured["status"]) == (1, 1, "too_few_labels")
 
 
@@ -142,19 +148,12 @@ def test_the_mtrag_figures(suite):
             for n, i in enumerate(items)
         )
     )
-    suite.run()
+    evaluated(suite)
     people = "".join(f"{n},{statistics.median(item['human_faithfulness']) >= 3}\n" for n, item in enumerate(items))
     assert import_labels(suite, f"id,ragas\n{people}").code == 0
-    measured = suite.json("calibrate", "v1")["judges"]["ragas"]
-    assert ([measured[key] for key in ("tp", "fn", "fp", "tn")], round(measured["kappa"], 4)) == (
-        [79, 8, 12, 12],
-        0.4343,
-    )
-    assert (measured["status"], measured["tpr"], measured["tnr"]) == (
-        "unreliable",
-        pytest.approx(79 / 87),
-        pytest.approx(0.5),
-    )
+    measured = calibration_of(suite, "ragas")
+    assert [measured[key] for key in ("tp", "fn", "fp", "tn", "status")] == [79, 8, 12, 12, "unreliable"]
+    assert (round(measured["kappa"], 4), measured["tpr"], measured["tnr"]) == pytest.approx((0.4343, 79 / 87, 0.5))
 
 
 def test_the_correction_survives_repeated_replies_an_edited_judge_and_a_relabelling(suite, server):
@@ -166,11 +165,43 @@ def test_the_correction_survives_repeated_replies_an_edited_judge_and_a_relabell
     server.script["judge"] = lambda r: verdict(
         int(re.search(r"reply (\d+)", str(r))[1]) < (34 if "Lax" in str(r) else 28)
     )
-    suite.run()
+    evaluated(suite)
     failures = "".join(f"{n}#{t},0\n" for n in range(28, 40) for t in range(2))
     import_labels(suite, "id,resolved\n" + "".join(f"{n},1\n" for n in range(14)) + failures)
     suite.settings(judges={"resolved": judge | {"instructions": "Lax."}})
-    measured = suite.json("calibrate", "v1")["judges"]["resolved"]
+    measured = calibration_of(suite, "resolved")
     assert (measured["judged_rate"], measured["corrected"]["rate"]) == pytest.approx((0.85, 0.7))
     import_labels(suite, "id,resolved\n0,0\n")
     assert calibration_in_report(suite)["status"] == "lapsed"
+
+
+def test_the_corrected_rate_follows_new_verdicts_on_the_same_replies(suite, server):
+    def reference_answers(right):
+        suite.cases(*({"id": n, "input": "?", "expect": {"answer": "YES" if n < right else "NO"}} for n in range(40)))
+
+    reference_answers(right=20)
+    suite.recorded(*({"case_id": n, "reply": f"reply {n}"} for n in range(40)))
+    judges = {"reference": {"kind": "binary", "model": "j"}}
+    suite.settings(models={"j": {"base_url": server.url, "model": "judge"}}, judges=judges)
+    server.script["judge"] = lambda request: verdict("YES" in str(request["messages"]))
+    evaluated(suite)
+    import_labels(suite, "id,reference\n" + "".join(f"{n},{n < 20}\n" for n in range(40)))
+    measured = calibration_of(suite, "reference")["corrected"]
+    assert measured["rate"] == pytest.approx(0.5)
+
+    suite.settings(judges=judges | {"overlap": {"kind": "lexical"}})
+    assert run_summary(suite)["judges"]["reference"]["calibration"]["corrected"] == measured
+    reference_answers(right=36)
+    assert run_summary(suite)["judges"]["reference"]["calibration"]["corrected"]["rate"] == pytest.approx(0.9)
+
+
+def test_the_same_words_on_other_evidence_are_labelled_afresh(chat_suite):
+    address = Address(version="v1", judge="resolved")
+    chat_suite.cases({"id": "a", "input": "How long?"})
+    for document, value in (("14 days", True), ("30 days", False)):
+        chat_suite.recorded({"case_id": "a", "reply": "14 days", "evidence": [{"id": "KB-1", "text": document}]})
+        (reply,) = replies_of(evaluated(chat_suite).tables["case_results"])
+        with open_workspace(chat_suite.path, Silent()) as workspace:
+            assert "The judge passed it" not in labelling_page(workspace, address)
+            assert save_label(workspace, address, Answer(binding=reply.binding, value=value))["value"] is value
+    assert calibration_of(chat_suite, "resolved")["fp"] == 1

@@ -2,13 +2,15 @@ import io
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from base64 import b64decode
 from xml.etree import ElementTree
 
-from harness import COMMAND
-from in_process import evaluated
+import pytest
+from harness import COMMAND, verdict
+from in_process import Silent, evaluated
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from rich.console import Console
@@ -16,8 +18,13 @@ from rich.console import Console
 from eval_assets.defs.previews import headline_metadata, history_metadata, table_metadata
 from eval_assets.pipeline.label_sheets import sheet_text
 from eval_assets.pipeline.labelling import replies_of
-from eval_assets.reports.current import summary_of_run
+from eval_assets.pipeline.workspace import open_workspace
+from eval_assets.reports.charts import Mark, rates_chart
+from eval_assets.reports.current import summary_of_run, summary_of_store
+from eval_assets.reports.explanation import explain_metric, explanation_page
+from eval_assets.reports.html.report import render_report
 from eval_assets.reports.junit import run_junit
+from eval_assets.reports.layout import Grid
 from eval_assets.reports.run_screen import print_run
 
 HOSTILE = "<script>x</script></textarea> | [red]a[/red] ![i](http://example.com/i.png) **b** \x1b[31m"
@@ -27,6 +34,7 @@ SHOWN = HOSTILE.replace("\x1b", "\\x1b")
 def test_users_text_stays_text(suite):
     suite.cases({"id": "a|b", "input": "?", "tags": ["<b>"], "expect": {"category": "refund"}})
     suite.recorded({"case_id": "a|b", "reply": HOSTILE, "category": HOSTILE, "scores": {"<i>&": True}})
+    evaluation = evaluated(suite)
     terminal = suite.cli("run", "v1").out
     assert SHOWN in terminal
     assert "\x1b" not in terminal
@@ -36,7 +44,6 @@ def test_users_text_stays_text(suite):
     assert {child.type for child in inline} == {"text"}
     assert {SHOWN, "a|b", "<b>"} <= {child.content for child in inline}
 
-    evaluation = evaluated(suite)
     summary, tables = summary_of_run(evaluation), evaluation.tables
     assert SHOWN in ElementTree.fromstring(run_junit(summary)).findtext(".//system-out")
     assert SHOWN in sheet_text(tables["case_results"], replies_of(tables["case_results"]))
@@ -88,6 +95,70 @@ def test_a_report_is_the_stored_run_and_says_when_it_is_stale(chat_suite, server
     assert len(server.requests) == 6
 
 
+def page_of(suite, version="v1", against="", **execution):
+    with open_workspace(suite.path, Silent()) as workspace:
+        return render_report(workspace, summary_of_store(workspace, version, "dev", **execution), against)
+
+
+def test_the_newest_partial_run_goes_stale_beside_a_whole_one(chat_suite):
+    for only in ((), ("a",), ("b",)):
+        evaluated(chat_suite, only=only)
+    assert "are stale" not in page_of(chat_suite, execution=2, partial=True)
+    chat_suite.edit("prompts/v1.md", "Help", "Serve")
+    assert "are stale: the prompt changed" in page_of(chat_suite, execution=2, partial=True)
+    assert "are stale" not in page_of(chat_suite, execution=1, partial=True)
+
+
+@pytest.mark.parametrize(
+    ("scope", "caveat"),
+    [
+        ({}, "3 cases that both scored.</p>"),
+        ({"only": ("a", "b")}, "2 cases that both scored. That is a partial run, of chosen cases."),
+        ({"no_judge": True}, "That is a partial run, without judges. The two differ in their judge,"),
+    ],
+)
+def test_the_page_says_when_its_baseline_is_a_partial_run(chat_suite, scope, caveat):
+    chat_suite.write("prompts/v2.md", "Be brief.")
+    evaluated(chat_suite, **scope)
+    evaluated(chat_suite, "v2")
+    assert caveat in page_of(chat_suite, "v2", against="v1")
+
+
+@pytest.mark.parametrize(("labelled", "state"), [(3, "too few labels"), (20, "calibrated")])
+def test_the_page_gives_a_judge_one_state_before_calibrate_is_run(chat_suite, server, labelled, state):
+    chat_suite.cases(*({"id": n, "input": f"{'odd' if n % 2 else 'even'} {n}"} for n in range(20)))
+    server.script["judge"] = lambda request: verdict("About odd" in request["messages"][1]["content"])
+    evaluated(chat_suite)
+    chat_suite.write("../labels.csv", "id,resolved\n" + "".join(f"{n},{n % 2}\n" for n in range(labelled)))
+    chat_suite.json("labels", "import", "labels.csv", "--version", "v1")
+    shown = page_of(chat_suite).partition("<script")[0]
+    # In the opening lines, and in the table of judges.
+    assert re.findall(r"(?:un)?calibrated|too few labels|unreliable|lapsed", shown) == [state, state]
+
+
+@pytest.mark.parametrize(
+    ("baseline", "key", "rings"), [(None, "Rates with their 95% intervals", 0), (0.0, "Ring: baseline", 1)]
+)
+def test_a_chart_has_a_key_to_what_it_draws(baseline, key, rings):
+    chart = ElementTree.fromstring(rates_chart([Mark("facts", 0.5, 0.4, 0.6, baseline)]))
+    (drawn,) = (text for text in chart.findall("{*}text") if text.text.startswith(key))
+    assert float(drawn.get("y")) < float(chart.get("height"))
+    assert len(chart.findall("{*}circle[@fill='none']")) == rings
+
+
+def test_an_explanation_rounds_no_failure_and_no_small_p_away(chat_suite):
+    explained = explain_metric(evaluated(chat_suite).tables["aggregates"], "all_pass")
+    nearly_all = explained | {"value": 0.9998, "low": 0.9981, "high": 0.9999}
+    assert explanation_page(nearly_all, "v1", 1).title.endswith(": 0.999 (95% interval 0.998 – 0.999)")
+    tiny = explained | {"metric": "mcnemar_p", "value": 2e-12, "low": None}
+    assert explanation_page(tiny, "v1", 1).title.endswith(": 2e-12")
+
+
+def test_a_table_that_is_cut_says_so():
+    grid = Grid("Lost", ("Case",), [("a",), ("b",), ("c",)])
+    assert (grid.cut_to(3), grid.cut_to(2)) == (grid, Grid("Lost, 2 of 3", ("Case",), [("a",), ("b",)]))
+
+
 def test_a_terminal_shows_progress(chat_suite):
     reader, writer = pty.openpty()
     argv, env = [COMMAND, "run", "v1", "--json"], os.environ | {"TERM": "xterm"}
@@ -101,7 +172,7 @@ def test_a_terminal_shows_progress(chat_suite):
 
 
 def test_an_unchanged_run_does_not_load_dagster(chat_suite):
-    chat_suite.run()
+    evaluated(chat_suite)
     argv = [sys.executable, "-X", "importtime", COMMAND, "run", "v1"]
     imports = subprocess.run(argv, cwd=chat_suite.path, capture_output=True, text=True, check=True).stderr
     assert "eval_assets.pipeline.planner" in imports

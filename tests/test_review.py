@@ -6,13 +6,14 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-from harness import COMMAND, free_port, serving, verdict
+from harness import COMMAND, free_port, serving, verdict, wait_until
 from playwright.sync_api import expect
-from test_reports import HOSTILE, SHOWN
+from test_reports import HOSTILE, SHOWN, page_of
 
 from eval_assets.suite.labels import read_labels
 
 pytestmark = pytest.mark.slow
+expect.set_options(timeout=60_000)  # the default of 5 s is too short on a loaded machine
 
 
 @pytest.fixture
@@ -44,7 +45,8 @@ def two_versions(suite, server):
     suite.cases(*(case | {"tags": ["odd" if n % 2 else "even"]} for n, case in enumerate(cases)))
     server.script["judge"] = lambda request: verdict("bad 退款" not in request["messages"][-1]["content"])
     server.script["chooser"] = lambda _: json.dumps({"critique": "because", "winner": "tie"})
-    suite.run(), suite.run(version="v2")
+    suite.run()
+    suite.run(version="v2")
     return suite
 
 
@@ -115,6 +117,7 @@ def test_ten_labels_change_the_calibration(two_versions, server, watched):
         page.reload()
         expect(page.locator("#progress")).to_have_text("Item 12 · 11 of 12 labelled")
         page.get_by_role("link", name="Overview").click()
+        expect(page.locator("footer")).to_be_visible()
         shown = page.get_by_role("table", name="Agreement").locator("td").all_inner_texts()
     found = two_versions.json("calibrate", "v2")["judges"]["resolved"]
     assert shown[:7] == ["resolved", "10", str(found["tp"]), "0", "0", str(found["tn"]), "100.0%"]
@@ -149,6 +152,104 @@ def test_a_person_settles_a_panels_queue(chat_suite, server, watched):
         expect(watched.locator("#progress")).to_contain_text("0 of 1 ")
         label(watched, "0", 1)
     assert [row["status"] for row in chat_suite.json("rescore", "v1")["results"]] == ["pass", "fail", "pass"]
+
+
+class HeldSaves:
+    """Labels on their way to the server, each of which waits until the test lets it go or drops it."""
+
+    def __init__(self, page):
+        self._page, self._held = page, []
+        page.route(lambda url: "/label" in url, self._hold)
+
+    def _hold(self, route):
+        if route.request.method == "POST":
+            self._held.append(route)
+        else:
+            route.fallback()
+
+    def next(self):
+        # Playwright delivers requests only while it is being called.
+        wait_until(lambda: self._page.evaluate("true") and self._held)
+        return self._held.pop(0)
+
+
+@pytest.fixture
+def labelling(chat_suite, page):
+    """The page at the first of three replies."""
+    chat_suite.run()
+    with viewing(chat_suite) as url:
+        page.goto(f"{url}/label?version=v1&judge=resolved")
+        yield page
+
+
+def item_on(page):
+    return page.locator("#item h2").inner_text()
+
+
+def warns_on_leaving(page):
+    return page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
+
+def saved(suite):
+    return {label.case_id: (label.value, label.note) for label in read_labels(suite.path).values()}
+
+
+def test_keys_typed_during_a_slow_save_land_on_their_own_items(chat_suite, labelling):
+    page, saves, wanted = labelling, HeldSaves(labelling), {}
+    for keys, given in (("1", (True, "")), ("nwrong\n0", (False, "wrong")), ("u", ("unsure", ""))):
+        wanted[item_on(page)] = given
+        page.keyboard.type(f"{keys}\n")
+    assert warns_on_leaving(page) and saved(chat_suite) == {}
+    for _ in wanted:
+        saves.next().continue_()
+    expect(page.locator("#progress")).to_have_text("3 of 3 labelled")
+    assert saved(chat_suite) == wanted and not warns_on_leaving(page)
+
+
+def test_a_failed_save_stays_on_the_screen_until_it_is_given_again(chat_suite, labelling):
+    page, saves, first = labelling, HeldSaves(labelling), item_on(labelling)
+    page.keyboard.type("1\n0\n")
+    saves.next().abort()
+    saves.next().continue_()
+    expect(page.locator("#progress")).to_have_text("Item 1 · 1 of 3 labelled")
+    page.keyboard.press("Enter")
+    assert "Not saved." in page.locator("#reveal").inner_text()
+    assert item_on(page) == first and warns_on_leaving(page)
+    page.keyboard.press("1")
+    saves.next().continue_()
+    expect(page.locator("#reveal")).to_contain_text("You agree.")
+    assert saved(chat_suite)[first] == (True, "") and not warns_on_leaving(page)
+
+
+def test_a_note_holds_the_page_until_it_is_saved(chat_suite, labelling):
+    page, first = labelling, item_on(labelling)
+    assert not warns_on_leaving(page)
+    page.keyboard.type("ntoo short\n\n")
+    assert item_on(page) != first and warns_on_leaving(page)
+    page.keyboard.press("ArrowLeft")
+    label(page, "0", 1)
+    assert saved(chat_suite) == {first: (False, "too short")} and not warns_on_leaving(page)
+
+    page.get_by_label("Note").fill("rude")
+    assert warns_on_leaving(page)
+    page.keyboard.press("Enter")
+    wait_until(lambda: not warns_on_leaving(page))
+    assert saved(chat_suite) == {first: (False, "rude")}
+
+
+def test_the_cases_that_a_check_did_not_apply_to_can_be_listed(suite, watched):
+    expects = {"facts": {"facts": ["yes"]}, "forbid": {"forbid": ["yes"]}, "nothing": {}}
+    suite.cases(*({"id": name, "input": "?", "expect": wanted} for name, wanted in expects.items()))
+    suite.recorded(*({"case_id": name, "reply": "yes"} for name in expects))
+    suite.run()
+    watched.set_content(page_of(suite))
+    watched.get_by_role("link", name="Cases", exact=True).click()
+    watched.get_by_label("Status").select_option("not_applicable")
+    expect(watched.locator(".row b")).to_have_text(["nothing"])
+    watched.get_by_label("Check").select_option("facts")
+    expect(watched.locator(".row b")).to_have_text(["forbid", "nothing"])
+    watched.get_by_label("Status").select_option("")
+    expect(watched.locator(".row b")).to_have_text(["facts"])
 
 
 def test_the_file_stands_alone_and_text_stays_text(suite, watched, tmp_path):

@@ -1,9 +1,13 @@
 """What the user asked for, and which cases that selects."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 from eval_assets.errors import Problems, UsageError, suggest
 from eval_assets.suite.case import Case
+
+if TYPE_CHECKING:
+    from eval_assets.store.tables import Table
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,11 @@ class Request:
     baseline: str | None = None
     nights: bool = False
     """Also compare with this version's earlier fresh runs, and check the judges for drift."""
+
+    @classmethod
+    def behind(cls, aggregates: "Table", version: str, split: str) -> Self:
+        """What a stored execution was asked to cover."""
+        return cls(version, split, only=tuple(aggregates.details["only"]), no_judge=aggregates.details["no_judge"])
 
     @property
     def is_partial(self) -> bool:

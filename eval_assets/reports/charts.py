@@ -1,5 +1,6 @@
 """Charts as SVG text. Their colours read on light and on dark, since an image in Dagster cannot ask which it is on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -12,6 +13,7 @@ from eval_assets.text.literal import literal
 _MUTED, _ACCENT, _BAD, _BREAK = "#7d8590", "#4a7fe0", "#e0524a", "#c98a1b"
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 480, 210, 44, 460, 22, 176
 _ROW, _BAR, _LETTER = 22, 200, 7
+_MOST_LABELS = 10
 MOST_EXECUTIONS = 40
 
 
@@ -52,13 +54,14 @@ def rates_chart(marks: Sequence[Mark]) -> str:
 def trend_chart(executions: Sequence[Row], current: int | None = None) -> str:
     """The line is not drawn across a break, where the yardstick changed."""
     shapes, last = _rate_axis(), None
+    label_every = math.ceil(len(executions) / _MOST_LABELS)
     for index, row in enumerate(executions):
         step = (_RIGHT - _LEFT) / len(executions)
         x = _LEFT + (index + 0.5) * step
         if row["breaks"]:
             why = _title(f"Break: {', '.join(row['breaks'])}")
             shapes += [_line(x - step / 2, _TOP, x - step / 2, _BOTTOM, _BREAK, why, stroke_dasharray="4 3")]
-        if (len(executions) - 1 - index) % -(-len(executions) // 10) == 0:
+        if (len(executions) - 1 - index) % label_every == 0:
             shapes += [_text(x, _BOTTOM + 18, f"#{row['execution']}", "middle")]
         if row["all_pass"] is None:
             last = None
@@ -83,6 +86,7 @@ def cost_chart(versions: Sequence[tuple[float, Mark]], current: str, currency: s
     shapes += [_text(_RIGHT, _HEIGHT - 3, f"{currency} an attempt", "end")]
     for cost, mark in sorted(versions, key=lambda version: -(version[1].rate or 0)):
         x, y = x_of(cost), _y(mark.rate or 0) + 4
+        # A name goes under any that it would overlap.
         y = max([y, *(other_y + 13 for other_x, other_y in named if abs(other_x - x) < 110)])
         named.append((x, y))
         label = _text(x - 10, y, mark.name, "end") if x > _WIDTH / 2 else _text(x + 10, y, mark.name, "start")

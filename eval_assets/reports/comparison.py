@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from eval_assets.pipeline.gate.references import BASELINE, NIGHTS
 from eval_assets.reports.layout import percent
-from eval_assets.reports.summary import Summary
+from eval_assets.reports.summary import Summary, calls_by_kind
 from eval_assets.status import Comparison
 from eval_assets.store.format import FORMAT_VERSION
 from eval_assets.store.tables import Row, Table
 
-LEFT_OUT = {
+_LEFT_OUT = {
     "not_in_baseline": "the baseline never answered this input",
     "unscored": "one side could not be scored",
     "not_checked": "nothing checks it",
@@ -51,7 +51,7 @@ def summarize_comparison(table: Table, candidate: Summary, calls: Mapping[str, i
         "confirming_crashes": confirmations.details["crashes"],
         "ignored_scores": confirmations.details["ignored_scores"],
         "confirming_trials": confirmations.row_count,
-        "calls": {kind: calls.get(kind, 0) for kind in ("agent", "judge")},
+        "calls": calls_by_kind(calls),
         "candidate": {key: candidate[key] for key in _OF_THE_CANDIDATE},
         "table": table.name,
     }
@@ -72,7 +72,7 @@ def _side(outcome: Row, reference: Row, flips: list[Row]) -> Row:
 
 def _cause(side: Row, drift: dict[str, Row]) -> str | None:
     """Unknown when the judges could not be checked for drift."""
-    if side["verdict"] != Comparison.REGRESSION or any(judge["errors"] > judge["n"] for judge in drift.values()):
+    if side["verdict"] != Comparison.REGRESSION or any(map(_was_not_checked, drift.values())):
         return None
     drifted = {
         f"judge_{name}" for name, judge in drift.items() if judge["changed"] and judge["stricter"] > judge["laxer"]
@@ -83,6 +83,10 @@ def _cause(side: Row, drift: dict[str, Row]) -> str | None:
     return "judge" if all(checks & drifted for checks in failed) else "judge and agent"
 
 
+def _was_not_checked(drift: Row) -> bool:
+    return bool(drift["errors"] > drift["n"])
+
+
 def _notes(summary: Summary, candidate: Summary) -> Iterator[str]:
     if baseline := summary["baseline"]:
         yield from baseline["notes"]
@@ -91,7 +95,7 @@ def _notes(summary: Summary, candidate: Summary) -> Iterator[str]:
             yield f"The served model changed from {', '.join(then)} to {', '.join(now)}."
     for why, cases in summary["left_out"].items():
         more = f" and {len(cases) - 10} more" if len(cases) > 10 else ""
-        yield f"Left out, because {LEFT_OUT[why]}: {', '.join(cases[:10])}{more}."
+        yield f"Left out, because {_LEFT_OUT[why]}: {', '.join(cases[:10])}{more}."
     if candidate["agent"]["kind"] == "recorded" and summary["cases"] and not summary["is_itself"]:
         visible = summary["smallest_visible_drop"]
         seen = (
@@ -101,7 +105,7 @@ def _notes(summary: Summary, candidate: Summary) -> Iterator[str]:
         )
         yield f"A recording cannot be rerun, so this rests on the trials that there are. {seen}."
     for name, judge in summary["judge_drift"].items():
-        if judge["errors"] > judge["n"]:
+        if _was_not_checked(judge):
             yield f"Judge {name} could not be checked for drift: {judge['errors']} of those calls failed."
         elif judge["changed"]:
             yield (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from eval_assets.reports.layout import NONE, Grid, Page, amount, one_line, percent, points
+from eval_assets.reports.layout import NONE, Grid, Page, amount, calls_made, one_line, percent, points
 from eval_assets.reports.summary import Summary
 from eval_assets.store.tables import Row
 
@@ -10,7 +10,6 @@ from eval_assets.store.tables import Row
 def comparison_page(summary: Summary, most_flips: int) -> Page:
     against = summary["baseline"]["version"] if summary["baseline"] else "nothing"
     verdict = summary["verdict"].replace("_", " ").upper()
-    calls = summary["calls"]
     return Page(
         title=f"{summary['version']} against {against} on {summary['split']}: {verdict}, {summary['why']}",
         verdict=summary["verdict"],
@@ -21,7 +20,7 @@ def comparison_page(summary: Summary, most_flips: int) -> Page:
             *(_flips(summary, c, most_flips) for c in ("lost", "gained")),
         ],
         closing=[
-            f"Calls made now: {calls['agent']} agent, {calls['judge']} judge. "
+            f"{calls_made(summary['calls'])} "
             f"Confirming trials, which are in no rate above: {summary['confirming_trials']}."
         ],
         notes=summary["notes"],
@@ -78,7 +77,7 @@ def findings_grid(summary: Summary) -> Grid:
             for failure in side["zero_tolerance"]
         ]
         rows += [_suspicion(found, label) for found in side["suspicions"] if found["finding"] != "cleared"]
-    return Grid("Where it is worse", ("Where", "Finding", "Fresh trials a case", "p"), rows[:50], (2, 3))
+    return Grid("Where it is worse", ("Where", "Finding", "Fresh trials a case", "p"), rows, (2, 3)).cut_to(50)
 
 
 def _suspicion(found: Row, label: str) -> tuple[str, ...]:
@@ -96,9 +95,7 @@ def _flips(summary: Summary, change: str, most: int) -> Grid:
             ", ".join(finding["check"] for finding in flip["findings"]),
             *(one_line(flip[side] or "", 240) for side in ("baseline_reply", "candidate_reply")),
         )
-        for flip in flips[:most]
+        for flip in flips
     ]
-    title = change.capitalize() + (f", {most} of {len(flips)}" if len(flips) > most else "")
-    return Grid(
-        title, ("Case", "Fails" if change == "lost" else "Failed", "Baseline's reply", "Candidate's reply"), rows
-    )
+    header = ("Case", "Fails" if change == "lost" else "Failed", "Baseline's reply", "Candidate's reply")
+    return Grid(change.capitalize(), header, rows).cut_to(most)

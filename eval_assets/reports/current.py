@@ -5,7 +5,6 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.planner import NEVER_BUILT, is_change, plan
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.stored import execution_table, repetition
-from eval_assets.pipeline.test_split import logged_uses
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.reports.comparison import summarize_comparison
 from eval_assets.reports.summary import Occasion, Summary, summarize
@@ -13,15 +12,15 @@ from eval_assets.store.tables import Partition
 
 
 def summary_of_run(evaluation: Evaluation) -> Summary:
-    workspace, request = evaluation.workspace, evaluation.request
+    workspace, aggregates = evaluation.workspace, evaluation.tables["aggregates"]
+    request = Request.behind(aggregates, evaluation.request.version, evaluation.request.split)
     # Only a run that left the agent out can have scored replies that are out of date.
     stale = [] if "prompt" in evaluation.tables else _changes_since(workspace, request)
     calls = {
         kind: evaluation.calls_by_asset.get(asset, {}).get(kind, 0)
         for kind, asset in (("agent", "agent_runs"), ("judge", "judge_verdicts"))
     }
-    occasion = Occasion(request.version, request.split, len(logged_uses(workspace.suite.folder)), calls, stale)
-    return summarize(workspace, evaluation.tables["aggregates"], occasion)
+    return summarize(workspace, aggregates, Occasion(request, calls, stale))
 
 
 def summary_of_comparison(evaluation: Evaluation) -> Summary:
@@ -38,20 +37,16 @@ def summary_of_store(
     partial: bool = False,
     show_test: bool = False,
 ) -> Summary:
-    partition = Partition(version, split, partial)
-    table = execution_table(workspace, "aggregates", partition, execution)
-    request = Request(version, split, only=tuple(table.details["only"]), no_judge=table.details["no_judge"])
-    newest = table if execution is None else execution_table(workspace, "aggregates", partition, None)
-    stale = _changes_since(workspace, request) if table.name == newest.name else []
-    occasion = Occasion(version, split, len(logged_uses(workspace.suite.folder)), stale=stale, show_test=show_test)
-    return summarize(workspace, table, occasion)
+    aggregates = execution_table(workspace, "aggregates", Partition(version, split, partial), execution)
+    request = Request.behind(aggregates, version, split)
+    is_newest = aggregates == workspace.store.newest("aggregates", Partition(version, split, request.is_partial))
+    stale = _changes_since(workspace, request) if is_newest else []
+    return summarize(workspace, aggregates, Occasion(request, stale=stale, show_test=show_test))
 
 
 def _changes_since(workspace: Workspace, request: Request) -> list[str]:
     try:
-        stale = plan(
-            repetition(workspace, Request(request.version, request.split, request.only, no_judge=request.no_judge))
-        )
+        stale = plan(repetition(workspace, request))
     except UsageError as error:
         return [f"the suite no longer loads ({error.problems[0]})"]
     # An edit to the other split's cases makes only the dataset stale, and changes no number here.

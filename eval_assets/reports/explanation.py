@@ -7,15 +7,17 @@ from pydantic_core import from_json
 
 from eval_assets.errors import UsageError, suggest
 from eval_assets.pipeline.metrics import LATENCY_PERCENTILES, judge_check
-from eval_assets.reports.layout import Grid, Page, amount, interval, one_line
+from eval_assets.reports.layout import Grid, Page, amount, decimal, interval, one_line
+from eval_assets.reports.summary import stamp_of
 from eval_assets.status import Status
 from eval_assets.store.lineage import ancestry
 from eval_assets.store.tables import Row, Table
 
 Explanation = dict[str, Any]
 COMPARISON_METRICS = ("comparison", "delta", "mcnemar_p")
+_EXPECTS_HANDOFF = {"handoff_recall": True, "false_escalation_rate": False}
 _CHECK_BEHIND = {
-    **dict.fromkeys(("handoff_recall", "false_escalation_rate"), "handoff"),
+    **dict.fromkeys(_EXPECTS_HANDOFF, "handoff"),
     **dict.fromkeys(("recall_at_k", "mrr"), "retrieval_hit"),
 }
 _COLUMN_BEHIND = {
@@ -61,7 +63,7 @@ def _origin(table: Table, aggregates: Table) -> Explanation:
     runs, cases = results.parent("agent_runs"), results.parent("split_cases")
     return {
         "execution": aggregates.number,
-        **{key: getattr(table.provenance, key) for key in ("created_at", "dagster_run_id", "git_commit")},
+        **stamp_of(table),
         "prompt": next(runs.parent("prompt").rows())["prompt"],
         "dataset_hash": cases.provenance.inputs["the cases"],
         "agent": runs.details["agent"] | {"models": runs.details["models"], "code": runs.details.get("code", {})},
@@ -69,7 +71,7 @@ def _origin(table: Table, aggregates: Table) -> Explanation:
         "judges": results.parent("judge_verdicts").details["judges"],
         "tables": [
             {"table": source.name, "rows": source.row_count, "fingerprint": source.provenance.fingerprint}
-            | {key: getattr(source.provenance, key) for key in ("asset", "created_at", "dagster_run_id", "git_commit")}
+            | {"asset": source.provenance.asset, **stamp_of(source)}
             for source in ancestry([table])
         ],
     }
@@ -90,17 +92,13 @@ def _attempts(aggregates: Table, metric: str) -> Iterator[Row]:
             verdicts.setdefault((verdict.pop("case_id"), verdict.pop("trial")), []).append(verdict)
     for result in results.rows():
         status = from_json(result["checks"]).get(check) if check else result["status"]
-        in_other_half = (
-            metric in _CHECK_BEHIND and check == "handoff" and result["expects_handoff"] != (metric == "handoff_recall")
-        )
-        if status is None or in_other_half:
+        if status is None or (metric in _EXPECTS_HANDOFF and result["expects_handoff"] != _EXPECTS_HANDOFF[metric]):
             continue
         key = result["case_id"], result["trial"]
-        value = (
-            result[_COLUMN_BEHIND[metric]]
-            if metric in _COLUMN_BEHIND
-            else from_json(result["measures"] or "{}").get(metric)
-        )
+        if metric in _COLUMN_BEHIND:
+            value = result[_COLUMN_BEHIND[metric]]
+        else:
+            value = from_json(result["measures"] or "{}").get(metric)
         yield {
             **{name: result[name] for name in ("case_id", "trial", "scenario")},
             "status": status,
@@ -115,8 +113,7 @@ def _attempts(aggregates: Table, metric: str) -> Iterator[Row]:
 
 def explanation_page(explanation: Explanation, subject: str, most_rows: int) -> Page:
     counts = ("n", "passed", "failed", "errors", "not_applicable", "lost", "gained")
-    bounds = f" (95% interval {interval(explanation, amount)})" if explanation["low"] is not None else ""
-    agent, value = explanation["agent"], amount(explanation["value"])
+    agent = explanation["agent"]
     rows = sorted(explanation["rows"], key=lambda row: row["status"] in (Status.PASS, "same"))
     shown: list[tuple[str, ...]] = [
         (row["case_id"], str(row.get("trial", 0)), row["status"], _detail(row)) for row in rows[:most_rows]
@@ -131,7 +128,7 @@ def explanation_page(explanation: Explanation, subject: str, most_rows: int) -> 
         if judge["system"] and explanation["metric"] in ("all_pass", judge_check(name)):
             texts[f"Prompt of judge {name}, answered by {', '.join(judge['models']) or 'no model'}"] = judge["system"]
     return Page(
-        title=f"{explanation['metric']} of {subject}, execution {explanation['execution']}: {value}{bounds}",
+        title=f"{explanation['metric']} of {subject}, execution {explanation['execution']}: {_figure(explanation)}",
         verdict="",
         opening=[
             "Counts: " + ", ".join(f"{key} {explanation[key]}" for key in counts if explanation.get(key) is not None),
@@ -148,6 +145,15 @@ def explanation_page(explanation: Explanation, subject: str, most_rows: int) -> 
         closing=["--json gives every row with its reply, and each judge's input and raw reply."],
         notes=[],
     )
+
+
+def _figure(explanation: Explanation) -> str:
+    value = explanation["value"]
+    if explanation["metric"] == "mcnemar_p":
+        return f"{value:.3g}"
+    if explanation["low"] is None:
+        return amount(value)
+    return f"{decimal(value)} (95% interval {interval(explanation, decimal)})"
 
 
 def _detail(row: Row) -> str:

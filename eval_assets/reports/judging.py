@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from eval_assets.pipeline.stages.calibration import LEAST_OF_EACH
-from eval_assets.reports.layout import NONE, Grid, Page, amount, interval, one_line, percent
-from eval_assets.reports.summary import Summary
+from eval_assets.reports.layout import Grid, Page, amount, calls_made, one_line, percent, rate_with_interval
+from eval_assets.reports.summary import Summary, calls_by_kind
+from eval_assets.reports.trust import probe_counts
 from eval_assets.stats.targets import MOST_UNSCORED
 from eval_assets.status import Trust
 from eval_assets.store.format import FORMAT_VERSION
@@ -15,12 +16,11 @@ POSITIVE = "Positive means that the person passed the reply. TPR and TNR are wei
 
 
 def _heading(partition: Partition, table: Table, calls: Mapping[str, int]) -> Summary:
-    made = {kind: calls.get(kind, 0) for kind in ("agent", "judge")}
     return {
         "format_version": FORMAT_VERSION,
         "version": partition.version,
         "split": partition.split,
-        "calls": made,
+        "calls": calls_by_kind(calls),
         "table": table.name,
     }
 
@@ -31,7 +31,7 @@ def summarize_calibration(
     judges = calibrated_judges(table.details, list(table.rows()), partition.split)
     probed = probes.details["judges"] if probes else {}
     for name, counts in probed.items():
-        judges[name]["probes"] = {probe: value for probe, value in counts.items() if probe != "fingerprint"}
+        judges[name]["probes"] = probe_counts(counts)
     return _heading(partition, table, calls) | {"judges": judges}
 
 
@@ -69,15 +69,14 @@ def calibration_page(summary: Summary) -> Page:
 
 def calibration_grids(judges: dict[str, Row]) -> list[Grid]:
     def ranged(judge: Row, name: str) -> str:
-        bounds = {"low": judge[f"{name}_low"], "high": judge[f"{name}_high"]}
-        return NONE if judge[name] is None else f"{percent(judge[name])} ({interval(bounds)})"
+        return rate_with_interval({"rate": judge[name], "low": judge[f"{name}_low"], "high": judge[f"{name}_high"]})
 
     counts: list[tuple[str, ...]] = [
         (name, *(str(j[key]) for key in ("n", "tp", "fn", "fp", "tn")), percent(j["agreement"]), amount(j["kappa"]))
         for name, j in judges.items()
     ]
     rates: list[tuple[str, ...]] = [
-        (name, ranged(j, "tpr"), ranged(j, "tnr"), percent(j["judged_rate"]), corrected_text(j["corrected"]))
+        (name, ranged(j, "tpr"), ranged(j, "tnr"), percent(j["judged_rate"]), rate_with_interval(j["corrected"]))
         for name, j in judges.items()
     ]
     return [
@@ -107,15 +106,9 @@ def trust_text(status: str) -> str:
     return status.replace("_", " ")
 
 
-def corrected_text(corrected: Row | None) -> str:
-    return (
-        f"{percent(corrected['rate'])} ({interval(corrected)})" if corrected and corrected["rate"] is not None else NONE
-    )
-
-
 def probes_grid(judges: dict[str, Row]) -> Grid:
     rows: list[tuple[str, ...]] = [
-        (name, probe.replace("_", " "), *map(str, counts.values()))
+        (name, probe.replace("_", " "), *(str(counts[key]) for key in ("held", "to_pass", "to_fail", "errors")))
         for name, judge in judges.items()
         for probe, counts in (judge.get("probes") or {}).items()
     ]
@@ -138,26 +131,27 @@ def pairwise_page(summary: Summary) -> Page:
     names |= {"undecided": "Queued for a person", "errors": "Errors"}
     closing = [
         f"Position consistency: {percent(summary['position_consistency'])}. "
-        f"The judge chose the longer reply {percent(summary['longer_wins'])} of the time.",
-        f"Calls made now: {summary['calls']['agent']} agent, {summary['calls']['judge']} judge.",
+        f"The judge chose the longer reply {percent(summary['longer_wins'])} of the time."
     ]
     if people["n"]:
-        chose = f"People chose the longer reply {percent(people['longer_wins'])} of the time"
-        closing.insert(
-            1, f"{chose}, and the judge agreed with them {percent(people['accuracy'])} ({people['n']} pairs)."
+        closing.append(
+            f"People chose the longer reply {percent(people['longer_wins'])} of the time, "
+            f"and the judge agreed with them {percent(people['accuracy'])} ({people['n']} pairs)."
         )
-    result = (
-        f"{a} wins {corrected_text(wins)} of the decided pairs" if wins["rate"] is not None else "no pair was decided"
-    )
+    if summary["inconclusive"]:
+        result = "too much is unscored"
+    elif wins["rate"] is None:
+        result = "no pair was decided"
+    else:
+        result = f"{a} wins {rate_with_interval(wins)} of the decided pairs"
+    errors = [row["critique"] for row in summary["results"] if row["outcome"] == "error" and "critique" in row]
     return Page(
-        title=f"{a} against {b} on {summary['split']}: {'too much is unscored' if summary['inconclusive'] else result}",
+        title=f"{a} against {b} on {summary['split']}: {result}",
         verdict="inconclusive" if summary["inconclusive"] else "passed",
         opening=[f"Judge: {summary['judge']} ({', '.join(summary['models']) or 'no model answered'}), in both orders."],
         grids=[
             Grid("Outcomes", ("Outcome", "Pairs"), [(text, str(summary[key])) for key, text in names.items()], (1,))
         ],
-        closing=closing,
-        notes=list(
-            dict.fromkeys(r["critique"] for r in summary["results"] if r["outcome"] == "error" and "critique" in r)
-        )[:3],
+        closing=[*closing, calls_made(summary["calls"])],
+        notes=list(dict.fromkeys(errors))[:3],
     )

@@ -1,7 +1,7 @@
 """Plain sentences and tables, for Markdown and the terminal to draw."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 NONE = "–"
@@ -13,6 +13,12 @@ class Grid:
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
     numeric: tuple[int, ...] = ()
+    """The columns that are set flush right."""
+
+    def cut_to(self, most: int) -> "Grid":
+        if len(self.rows) <= most:
+            return self
+        return replace(self, title=f"{self.title}, {most} of {len(self.rows)}", rows=self.rows[:most])
 
 
 @dataclass(frozen=True)
@@ -30,19 +36,35 @@ def one_line(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
+def to_the_minute(timestamp: str) -> str:
+    return timestamp[:16].replace("T", " ")
+
+
+def calls_made(calls: dict[str, int]) -> str:
+    return f"Calls made now: {calls['agent']} agent, {calls['judge']} judge."
+
+
 def percent(rate: float | None) -> str:
-    if rate is None:
-        return NONE
-    # Rounding must not turn "all but one" into 100%, or "one" into 0%.
-    return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
+    return NONE if rate is None else f"{_off_the_ends(rate):.1%}"
 
 
 def decimal(value: float | None) -> str:
-    return NONE if value is None else f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.3f}"
+    return NONE if value is None else f"{_off_the_ends(value):.3f}"
+
+
+def _off_the_ends(rate: float) -> float:
+    """Rounding must not turn "all but one" into 100%, or "one" into 0%."""
+    return min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate
 
 
 def interval(estimate: dict[str, Any], show: Callable[[float], str] = percent) -> str:
     return NONE if estimate["low"] is None else f"{show(estimate['low'])} – {show(estimate['high'])}"
+
+
+def rate_with_interval(estimate: dict[str, Any] | None) -> str:
+    if estimate is None or estimate["rate"] is None:
+        return NONE
+    return f"{percent(estimate['rate'])} ({interval(estimate)})"
 
 
 def points(change: float) -> str:
@@ -52,4 +74,7 @@ def points(change: float) -> str:
 def amount(value: float | None) -> str:
     if value is None:
         return NONE
-    return f"{value:,.2f}" if abs(value) >= 1 else f"{float(f'{value:.3g}'):.9f}".rstrip("0").rstrip(".")
+    if abs(value) >= 1:
+        return f"{value:,.2f}"
+    three_figures = float(f"{value:.3g}")
+    return f"{three_figures:.9f}".rstrip("0").rstrip(".")

@@ -10,12 +10,9 @@ PARTIAL = "partial-"
 
 
 def execution_name(partition: Partition, number: int) -> str:
-    return f"{PARTIAL * partition.partial}{number}"
-
-
-def execution_query(partition: Partition, number: int) -> dict[str, str]:
-    return {"version": partition.version, "split": partition.split, "execution": execution_name(partition, number)}
+    return f"{PARTIAL}{number}" if partition.partial else str(number)
 
 
 def review_url(partition: Partition, number: int) -> str:
-    return f"http://127.0.0.1:{REVIEW_PORT}/?{urlencode(execution_query(partition, number))}"
+    query = {"version": partition.version, "split": partition.split, "execution": execution_name(partition, number)}
+    return f"http://127.0.0.1:{REVIEW_PORT}/?{urlencode(query)}"

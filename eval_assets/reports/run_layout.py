@@ -4,17 +4,24 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from eval_assets.pipeline.metrics import UNBOUNDED
-from eval_assets.reports.judging import corrected_text, probes_grid, trust_text
-from eval_assets.reports.layout import NONE, Grid, Page, amount, decimal, interval, one_line, percent
+from eval_assets.reports.judging import probes_grid, trust_text
+from eval_assets.reports.layout import (
+    NONE,
+    Grid,
+    Page,
+    amount,
+    calls_made,
+    decimal,
+    interval,
+    one_line,
+    percent,
+    rate_with_interval,
+    to_the_minute,
+)
 from eval_assets.reports.summary import Summary
 
 
 def run_page(summary: Summary, most_failures: int, *, in_full: bool = False) -> Page:
-    execution = summary["execution"]
-    commit = f" at commit {execution['git_commit']}" if execution["git_commit"] else ""
-    origin = (
-        f"Execution {execution['number']}, made {execution['created_at']} by Dagster run {execution['dagster_run_id']}"
-    )
     return Page(
         title=headline(summary),
         verdict=summary["verdict"],
@@ -29,13 +36,21 @@ def run_page(summary: Summary, most_failures: int, *, in_full: bool = False) -> 
             *(_group_grid(summary, by) for by in summary["by"] if in_full),
             _failures_grid(summary, most_failures, width=150 if in_full else 80),
         ],
-        closing=closing(summary) + [f"{origin}{commit}."] * in_full,
+        closing=[*closing(summary), _origin(summary["execution"])] if in_full else closing(summary),
         notes=summary["notes"],
     )
 
 
+def _origin(execution: dict[str, Any]) -> str:
+    made = f"made {execution['created_at']} by Dagster run {execution['dagster_run_id']}"
+    commit = f" at commit {execution['git_commit']}" if execution["git_commit"] else ""
+    return f"Execution {execution['number']}, {made}{commit}."
+
+
 def figure_of(metric: str) -> Callable[[float | None], str]:
-    return amount if metric in UNBOUNDED else decimal if metric == "mrr" or metric.startswith("pass^") else percent
+    if metric in UNBOUNDED:
+        return amount
+    return decimal if metric == "mrr" or metric.startswith("pass^") else percent
 
 
 def target_figures(name: str, target: dict[str, Any]) -> tuple[str, str]:
@@ -71,12 +86,11 @@ def closing(summary: Summary) -> list[str]:
         if key in cost
     )
     p50, p95 = ("unknown" if latency[key] is None else f"{amount(latency[key])} s" for key in ("p50", "p95"))
-    since = f", since {reused['since'][:16].replace('T', ' ')} UTC" if reused["since"] else ""
+    since = f", since {to_the_minute(reused['since'])} UTC" if reused["since"] else ""
     return [
         *_cascades(summary),
         f"Cost of these results: {spent}. Latency: P50 {p50}, P95 {p95}.",
-        f"Calls made now: {calls['agent']} agent, {calls['judge']} judge. "
-        f"Reused: {reused['agent']} replies, {reused['judge']} verdicts{since}.",
+        f"{calls_made(calls)} Reused: {reused['agent']} replies, {reused['judge']} verdicts{since}.",
     ]
 
 
@@ -122,7 +136,7 @@ def judges_grid(summary: Summary) -> Grid:
         (
             name,
             trust_text(judge["calibration"]["status"]),
-            corrected_text(judge["calibration"]["corrected"]),
+            rate_with_interval(judge["calibration"]["corrected"]),
             percent(judge["rule_agreement"]["rate"]),
             NONE if judge["length_spearman"] is None else f"{judge['length_spearman']:+.2f}",
         )
@@ -165,8 +179,7 @@ def _targets_grid(summary: Summary) -> Grid:
 
 def _failures_grid(summary: Summary, most: int, width: int) -> Grid:
     rows = list(_failure_rows(summary, width))
-    title = "Failures and errors" if len(rows) <= most else f"Failures and errors, {most} of {len(rows)}"
-    return Grid(title, ("Case", "Check", "Expected", "Observed"), rows[:most])
+    return Grid("Failures and errors", ("Case", "Check", "Expected", "Observed"), rows).cut_to(most)
 
 
 def _failure_rows(summary: Summary, width: int) -> Iterator[tuple[str, ...]]:
@@ -182,7 +195,7 @@ def _failure_rows(summary: Summary, width: int) -> Iterator[tuple[str, ...]]:
 
 
 def failed_check(finding: dict[str, str]) -> str:
-    return finding["check"] + " (error)" * (finding["status"] == "error")
+    return f"{finding['check']} (error)" if finding["status"] == "error" else finding["check"]
 
 
 def _tally_grid(title: str, label: str, tallies: dict[str, Any]) -> Grid:

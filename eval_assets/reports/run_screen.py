@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from eval_assets.reports import run_layout
-from eval_assets.reports.judging import corrected_text, trust_text
-from eval_assets.reports.layout import Grid, interval, one_line, percent
+from eval_assets.reports.judging import trust_text
+from eval_assets.reports.layout import Grid, interval, one_line, percent, rate_with_interval
 from eval_assets.reports.summary import Summary
 from eval_assets.reports.terminal import print_table, say, say_verdict
 from eval_assets.store.tables import Row
@@ -44,28 +44,21 @@ def print_run(console: Console, summary: Summary, next_steps: dict[str, str]) ->
 
 def _numbers(summary: Summary) -> Grid:
     """Checks, measures and targets in one table."""
-    targets = dict(summary["targets"])
-
-    def target(name: str) -> tuple[str, str]:
-        found = targets.pop(name, None)
-        return (run_layout.target_figures(name, found)[0], found["outcome"]) if found else ("", "")
-
-    rows: list[tuple[str, ...]] = [
-        (name, percent(t["rate"]), interval(t), *(str(t[key]) for key in ("passed", "failed", "errors")), *target(name))
+    targets, uncounted = summary["targets"], ("", "", "")
+    rows: dict[str, tuple[str, ...]] = {
+        name: (name, percent(t["rate"]), interval(t), *(str(t[key]) for key in ("passed", "failed", "errors")))
         for name, t in run_layout.applied_checks(summary).items()
-    ]
-    rows += [
-        (label, value, bounds, "", "", "", *target(name))
-        for name, (label, value, bounds, _) in run_layout.measures(summary).items()
-        if not name.startswith("pass^") or name == f"pass^{len(summary['pass_k'])}"
-    ]
-    rows += [
-        (name, run_layout.target_figures(name, found)[1], "", "", "", "", *target(name))
-        for name, found in list(targets.items())
-    ]
-    header = ("Check", "Value", "95% interval", "Pass", "Fail", "Error", "Target", "Outcome")
-    shown = len(header) if summary["targets"] else -2
-    return Grid("", header[:shown], [row[:shown] for row in rows], (1, 2, 3, 4, 5, 6))
+    }
+    for name, (label, value, bounds, _) in run_layout.measures(summary).items():
+        if not name.startswith("pass^") or name == f"pass^{len(summary['pass_k'])}":
+            rows[name] = (label, value, bounds, *uncounted)
+    header: tuple[str, ...] = ("Check", "Value", "95% interval", "Pass", "Fail", "Error")
+    if targets:
+        header += ("Target", "Outcome")
+    for name, target in targets.items():
+        wanted, measured = run_layout.target_figures(name, target)
+        rows[name] = (*rows.get(name, (name, measured, "", *uncounted)), wanted, target["outcome"])
+    return Grid("", header, [row + ("",) * (len(header) - len(row)) for row in rows.values()], (1, 2, 3, 4, 5, 6))
 
 
 def _worst(failures: list[Row]) -> list[Row]:
@@ -88,6 +81,6 @@ def _failure_lines(failure: Row, *, has_text: bool) -> Iterator[Text]:
 
 def _trust(summary: Summary) -> Iterator[str]:
     for name, judge in summary["judges"].items():
-        if corrected := judge["calibration"]["corrected"]:
+        if (corrected := judge["calibration"]["corrected"]) and corrected["rate"] is not None:
             status = trust_text(judge["calibration"]["status"])
-            yield f"Judge {name} is {status}. Its corrected pass rate is {corrected_text(corrected)}."
+            yield f"Judge {name} is {status}. Its corrected pass rate is {rate_with_interval(corrected)}."

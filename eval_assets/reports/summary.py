@@ -1,6 +1,5 @@
 """A stored execution as one JSON value. Every format is drawn from this, and this from the tables alone."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,8 @@ from typing import Any
 from pydantic_core import from_json
 
 from eval_assets.pipeline.metrics import judge_check
+from eval_assets.pipeline.request import Request
+from eval_assets.pipeline.test_split import logged_uses
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.reports.notes import notes_on
 from eval_assets.reports.trust import trust_in_judges
@@ -25,10 +26,8 @@ _HIDDEN = dict.fromkeys(("expected", "observed"), "(hidden)")
 class Occasion:
     """What a report needs to know that is not in the tables."""
 
-    version: str
-    split: str
-    test_split_uses: int
-    calls: Mapping[str, int] = field(default_factory=Counter)
+    request: Request
+    calls: Mapping[str, int] = field(default_factory=dict)
     stale: list[str] = field(default_factory=list)
     show_test: bool = False
 
@@ -42,21 +41,21 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
     value = {name: row["value"] for name, row in overall.items()}
     attempts = list(results.rows("case_id", "trial", "scenario", "status", "checks", "findings"))
     unasked = dict.fromkeys(checks, Status.NOT_APPLICABLE.value)
-    calls = {kind: occasion.calls.get(kind, 0) for kind in ("agent", "judge")}
+    request, calls = occasion.request, calls_by_kind(occasion.calls)
     rates = {
         name: Share(row["value"], row["effective_n"]) if (row := overall[judge_check(name)])["n"] else None
         for name in verdicts.details["judges"]
     }
-    partition = Partition(occasion.version, occasion.split)
+    partition = Partition(request.version, request.split)
     trust = trust_in_judges(workspace.suite.folder, workspace.store, partition, results, rates)
-    is_hidden = occasion.split == "test" and not occasion.show_test
+    is_hidden = request.split == "test" and not occasion.show_test
     summary = {
         "format_version": FORMAT_VERSION,
-        "version": occasion.version,
-        "split": occasion.split,
+        "version": request.version,
+        "split": request.split,
         "verdict": details["verdict"],
         "why": details["why"],
-        "partial": bool(details["only"]) or details["no_judge"],
+        "partial": request.is_partial,
         "stale": occasion.stale,
         "transcripts_hidden": is_hidden,
         "cases": details["cases"],
@@ -86,7 +85,7 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
         "targets": details["targets"],
         "calls": calls,
         "reused": _reused(runs, verdicts, calls),
-        "test_split_uses": occasion.test_split_uses,
+        "test_split_uses": len(logged_uses(workspace.suite.folder)),
         "agent": runs.details["agent"] | {"models": runs.details["models"]},
         "judges": {
             name: {key: judge[key] for key in _OF_A_JUDGE}
@@ -96,7 +95,7 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
         "execution": {
             "number": aggregates.number,
             "table": aggregates.name,
-            **{key: getattr(aggregates.provenance, key) for key in ("created_at", "dagster_run_id", "git_commit")},
+            **stamp_of(aggregates),
         },
         "by": _groups(rows),
         "failures": [
@@ -112,6 +111,14 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
         ],
     }
     return summary | {"notes": notes_on(summary, details, runs.details, verdicts.details)}
+
+
+def calls_by_kind(calls: Mapping[str, int]) -> dict[str, int]:
+    return {kind: calls.get(kind, 0) for kind in ("agent", "judge")}
+
+
+def stamp_of(table: Table) -> Row:
+    return {key: getattr(table.provenance, key) for key in ("created_at", "dagster_run_id", "git_commit")}
 
 
 def _tally(row: Row) -> Row:

@@ -26,9 +26,7 @@ def trust_in_judges(
     return {
         name: {
             "calibration": _calibration(folder, name, judge, tables, results, rates[name]),
-            "probes": next(
-                (_probes(p[name]) for p in probed if p.get(name, {}).get("fingerprint") == judge["fingerprint"]), None
-            ),
+            "probes": _newest_probes(probed, name, judge["fingerprint"]),
         }
         for name, judge in judges.items()
     }
@@ -47,9 +45,10 @@ def _calibration(folder: Path, name: str, judge: Row, tables: list[Table], resul
     table, found = min(current, key=lambda pair: pair[1]["status"] == Trust.TOO_FEW_LABELS)
     corrected = None
     if found["status"] != Trust.TOO_FEW_LABELS and rate:
-        same_replies = table.parent("case_results").parent("agent_runs") == results.parent("agent_runs")
-        fit = Calibration(*(Share(*share) for share in found["shares"]))
-        corrected = found["corrected"] if same_replies else fit.corrected_elsewhere(rate)
+        if _has_same_verdicts(name, table.parent("case_results"), results):
+            corrected = found["corrected"]
+        else:
+            corrected = Calibration(*(Share(*share) for share in found["shares"])).corrected_elsewhere(rate)
     return {
         "status": found["status"],
         "corrected": corrected,
@@ -58,11 +57,29 @@ def _calibration(folder: Path, name: str, judge: Row, tables: list[Table], resul
     }
 
 
+def _has_same_verdicts(name: str, one: Table, other: Table) -> bool:
+    """The same replies can get others, after an edit of the cases or a retry of the judge's errors."""
+
+    def statuses(verdicts: Table) -> list[Row]:
+        return [row for row in verdicts.rows("judge", "case_id", "trial", "status") if row["judge"] == name]
+
+    first, second = one.parent("judge_verdicts"), other.parent("judge_verdicts")
+    same_replies = one.parent("agent_runs") == other.parent("agent_runs")
+    return same_replies and (first == second or statuses(first) == statuses(second))
+
+
 def _labels_are_unchanged(folder: Path, name: str, table: Table) -> bool:
     cases = {row["case_id"] for row in table.parent("case_results").parent("split_cases").rows("case_id")}
     now = labels_digest(label for label in label_rows(folder, cases) if label["judge"] == name)
     return bool(now == table.details["judges"][name]["labels_digest"])
 
 
-def _probes(stored: Row) -> Row:
-    return {name: counts for name, counts in stored.items() if name != "fingerprint"}
+def _newest_probes(newest_first: list[Row], name: str, fingerprint: str) -> Row | None:
+    for judges in newest_first:
+        if name in judges and judges[name]["fingerprint"] == fingerprint:
+            return probe_counts(judges[name])
+    return None
+
+
+def probe_counts(stored: Row) -> Row:
+    return {probe: counts for probe, counts in stored.items() if probe != "fingerprint"}

@@ -10,7 +10,7 @@ from eval_assets.errors import UsageError
 from eval_assets.pipeline.labelling import SAMPLE_SIZE
 from eval_assets.pipeline.stored import execution_table
 from eval_assets.pipeline.workspace import Workspace
-from eval_assets.reports.layout import percent
+from eval_assets.reports.layout import percent, to_the_minute
 from eval_assets.reports.links import PARTIAL, execution_name
 from eval_assets.store.tables import Partition, Store, Table
 from eval_assets.suite.split import SPLITS
@@ -76,7 +76,7 @@ def report_choices(store: Store, address: Address, shown: str) -> dict[str, list
     executions = []
     for partition in (Partition(address.version, address.split, partial) for partial in (False, True)):
         for table in reversed(store.tables("aggregates", partition)):
-            name, made = execution_name(partition, table.number), table.provenance.created_at[:16].replace("T", " ")
+            name, made = execution_name(partition, table.number), to_the_minute(table.provenance.created_at)
             text = f"{name} · {made} · {percent(table.details['headline']['all_pass'])}"
             executions.append(Choice(text, address.changed(execution=name).url(), name == shown))
     others = [name for name in store.versions(address.split) if name != address.version]

@@ -7,6 +7,7 @@ from pydantic_core import from_json
 
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.labelling import SAMPLE_SIZE, label_for
+from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.reports.html.rendering import render
 from eval_assets.reports.html.transcripts import Transcripts
@@ -28,9 +29,10 @@ class Answer(Strict):
 
 def labelling_page(workspace: Workspace, address: Address) -> str:
     aggregates = address.aggregates(workspace)
-    is_partial = bool(aggregates.details["only"]) or aggregates.details["no_judge"]
+    is_partial = Request.behind(aggregates, address.version, address.split).is_partial
+    partition = Partition(address.version, address.split, is_partial)
     # Named, so that a run that ends meanwhile does not change what is being labelled.
-    address = address.changed(execution=execution_name(Partition("", "", is_partial), aggregates.number))
+    address = address.changed(execution=execution_name(partition, aggregates.number))
     results = aggregates.parent("case_results")
     offered, current = rounds_on_offer(workspace, address, results), round_of(workspace, address, results)
     given, transcripts = labels.read_labels(workspace.suite.folder), Transcripts()
@@ -43,7 +45,7 @@ def labelling_page(workspace: Workspace, address: Address) -> str:
             "id": (case := item.sides[0][1].case_id),
             "answer": from_json(expected[case]).get("answer"),
             "sides": [transcripts.of(r.input, runs[table.name, r.case_id, r.trial]) for table, r in item.sides],
-            "label": _revealed(item, label) if (label := given.get((address.judge, item.binding))) else None,
+            "label": _revealed(item, label) if (label := _label_of(item, address.judge, given)) else None,
             "note": label.note if label else "",
         }
         for item in current.items
@@ -79,7 +81,7 @@ def save_label(workspace: Workspace, address: Address, answer: Answer) -> Row:
         raise UsageError("One reply is labelled true or false, and a pair first, second or tie")
     replies = (reply for _, reply in item.sides)
     label = label_for(address.judge, answer.value, answer.note.strip(), address.version, current.table, *replies)
-    blind = labels.read_labels(folder).get((address.judge, item.binding)) if item.judged is not None else None
+    blind = _label_of(item, address.judge, labels.read_labels(folder)) if item.judged is not None else None
     # People mend a slip when told that they disagree and not when they agree, which would flatter the judge.
     kept = blind.model_copy(update={"note": label.note}) if blind else label
     labels.add_labels(folder, [kept])
@@ -87,6 +89,12 @@ def save_label(workspace: Workspace, address: Address, answer: Answer) -> Row:
     if shown["value"] != answer.value:
         shown["verdict"] += " Your first label stands, as you gave it before you saw the verdict."
     return shown
+
+
+def _label_of(item: Item, judge: str, given: dict[tuple[str, str], labels.Label]) -> labels.Label | None:
+    """One reply's label counts only on the evidence that it was given for, here as in the calibration."""
+    label, is_pair = given.get((judge, item.binding)), len(item.sides) > 1
+    return label if label and (is_pair or label.evidence == item.sides[0][1].evidence) else None
 
 
 def _revealed(item: Item, label: labels.Label) -> Row:

@@ -9,6 +9,7 @@ from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest
 from eval_assets.judges.kinds import is_pairwise
 from eval_assets.judges.pairwise import Preference
+from eval_assets.pipeline.gate.pairing import passed
 from eval_assets.pipeline.label_sheets import choose_sample
 from eval_assets.pipeline.labelling import SAMPLE_SIZE, Reply, raters_of, replies_of
 from eval_assets.pipeline.stored import newest_table
@@ -19,8 +20,14 @@ from eval_assets.store.tables import Partition, Row, Table
 from eval_assets.suite.folder import version_names
 from eval_assets.suite.labels import binding_of
 
-_SAID = {Status.PASS: "The judge passed it.", Status.FAIL: "The judge failed it."}
-_NO_VERDICT = "The judge gave no verdict."
+_SAID: dict[bool | str | None, str] = {
+    True: "The judge passed it.",
+    False: "The judge failed it.",
+    "first": "The judge chose A.",
+    "second": "The judge chose B.",
+    "tie": "The judge called it a tie.",
+    None: "The judge gave no verdict.",
+}
 
 
 @dataclass(frozen=True)
@@ -77,11 +84,8 @@ def round_of(workspace: Workspace, address: Address, results: Table) -> Round:
     critiques = {(row["case_id"], row["trial"]): row["critique"] for row in rows if row["judge"] == address.judge}
 
     def item(reply: Reply) -> Item:
-        status = Status(reply.checks[check])
-        judged = status is Status.PASS if status in _SAID else None
-        return Item(
-            [(runs, reply)], _SAID.get(status, _NO_VERDICT), judged, critiques.get((reply.case_id, reply.trial))
-        )
+        judged = passed(Status(reply.checks[check]))
+        return Item([(runs, reply)], _SAID[judged], judged, critiques.get((reply.case_id, reply.trial)))
 
     if address.queue:
         queued = {(entry["case_id"], entry["trial"]) for entry in judge["queue"]}
@@ -111,12 +115,12 @@ def _pairs(workspace: Workspace, address: Address, results: Table) -> Round:
         binding = binding_of(own.input_digest, own.text, other.text)
         # By a hash and not by chance, so that the sides stay put over a reload.
         is_swapped = digest(["sides", binding]) < digest(["sides", binding, "swapped"])
-        sides = [(ours, own), (theirs, other)][:: -1 if is_swapped else 1]
-        names = [address.version, address.against][:: -1 if is_swapped else 1]
+        sides, names = [(ours, own), (theirs, other)], [address.version, address.against]
+        if is_swapped:
+            sides, names = sides[::-1], names[::-1]
         duel = duels.get(binding, {})
         judged = _preferred_side(duel, sides[0][1])
-        said = {"first": "The judge chose A.", "second": "The judge chose B.", "tie": "The judge called it a tie."}
-        verdict = f"A is {names[0]} and B is {names[1]}. {said.get(judged or '', _NO_VERDICT)}"
+        verdict = f"A is {names[0]} and B is {names[1]}. {_SAID[judged]}"
         # The judge's own "A" and "B" are the order of its requests, and not the order on this page.
         critique = duel.get("critique") and f"In its own order of A and B: {duel['critique']}"
         items[binding] = Item(sides, verdict, judged, critique)

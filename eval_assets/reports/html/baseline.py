@@ -1,6 +1,6 @@
 """What an execution is set against on the page: the gate's own baseline, or another version as it was scored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import unified_diff
 from itertools import islice
@@ -8,8 +8,9 @@ from itertools import islice
 from pydantic_core import from_json
 
 from eval_assets.pipeline.gate.changes import flip, headline, rate_change
-from eval_assets.pipeline.gate.pairing import Pair, comparable, pair_up
+from eval_assets.pipeline.gate.pairing import comparable, pair_up
 from eval_assets.pipeline.gate.references import BASELINE, Source
+from eval_assets.pipeline.request import Request
 from eval_assets.reports.comparison import summarize_comparison
 from eval_assets.reports.html.transcripts import Transcripts
 from eval_assets.reports.summary import Summary
@@ -45,18 +46,18 @@ def gate_baseline(store: Store, partition: Partition, aggregates: Table, summary
                 reference["prompt"],
                 comparison["metrics"],
                 {case: change for change in ("lost", "gained") for case in comparison[change]},
-                {row["case_id"]: row for row in sorted(rows, key=lambda row: -row["trial"])},
+                _first_trials(rows, "case_id"),
                 comparison,
             )
     return None
 
 
-def stored_baseline(version: str, theirs: Table, ours: Table) -> Baseline:
+def stored_baseline(version: str, split: str, theirs: Table, ours: Table) -> Baseline:
     """Two `aggregates` tables, over the cases in which both answered the same input."""
     results, their_results = ours.parent("case_results"), theirs.parent("case_results")
     our_runs, their_runs = results.parent("agent_runs"), their_results.parent("agent_runs")
-    asked = {row["case_id"]: row["input_digest"] for row in our_runs.rows("case_id", "input_digest")}
-    runs = {(r["case_id"], r["trial"]): r for r in their_runs.rows() if asked.get(r["case_id"]) == r["input_digest"]}
+    inputs = {row["case_id"]: row["input_digest"] for row in our_runs.rows("case_id", "input_digest")}
+    runs = {(r["case_id"], r["trial"]): r for r in their_runs.rows() if inputs.get(r["case_id"]) == r["input_digest"]}
     before = [
         run | attempt | {"headline": True}
         for attempt in comparable(their_results.rows(*_OUTCOME), set())
@@ -67,14 +68,13 @@ def stored_baseline(version: str, theirs: Table, ours: Table) -> Baseline:
         Case(row["case_id"], row["scenario"], "", None, [], nothing)
         for row in results.parent("split_cases").rows("case_id", "scenario")
     ]
-    pairs: list[Pair] = [
-        p for p in pair_up(cases, before, comparable(results.rows(*_OUTCOME), set())) if not p.left_out
-    ]
+    after = comparable(results.rows(*_OUTCOME), set())
+    pairs = [pair for pair in pair_up(cases, before, after) if not pair.left_out]
     caveat = (
-        f"Execution {theirs.number} of {version} as it was scored then, over the {len(pairs)} cases that both have."
+        f"Execution {theirs.number} of {version} as it was scored then, over the {len(pairs)} cases that both scored."
     )
-    if theirs.details["only"] or theirs.details["no_judge"]:
-        caveat += f" That is a partial run, {'without judges' if theirs.details['no_judge'] else 'of chosen cases'}."
+    if (asked := Request.behind(theirs, version, split)).is_partial:
+        caveat += f" That is a partial run, {'without judges' if asked.no_judge else 'of chosen cases'}."
     if differing := yardstick_changes(ours, theirs):
         caveat += f" The two differ in their {' and '.join(differing)}, so a change may not be the agent's."
     return Baseline(
@@ -95,15 +95,20 @@ def yardstick_changes(one: Table, other: Table) -> list[str]:
 def add_baseline(attempts: list[Row], baseline: Baseline, results: Table, transcripts: Transcripts | None) -> None:
     """To each case's first trial."""
     inputs = {row["case_id"]: row["input"] for row in results.parent("split_cases").rows("case_id", "input")}
-    for case, attempt in {a["id"]: a for a in sorted(attempts, key=lambda a: -a["trial"])}.items():
+    for case, attempt in _first_trials(attempts, "id").items():
         attempt["change"] = baseline.changes.get(case)
         if transcripts and (before := baseline.attempts.get(case)):
             shown = transcripts.of(from_json(inputs[case]), before) if attempt["change"] else {"reply": before["reply"]}
             attempt["before"] = shown | {"status": before["status"], "findings": before["findings"]}
 
 
+def _first_trials(attempts: Iterable[Row], case_key: str) -> dict[str, Row]:
+    return {attempt[case_key]: attempt for attempt in sorted(attempts, key=lambda attempt: -attempt["trial"])}
+
+
 def prompt_diff(before: str, after: str) -> Iterator[tuple[str, str]]:
     """Each line with its kind."""
     kinds = {"+": "added", "-": "removed", " ": "same"}
+    # The first three lines name the files and the first hunk.
     for line in islice(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""), 3, None):
         yield (kinds[line[0]], line[1:]) if line[0] in kinds else ("gap", "")

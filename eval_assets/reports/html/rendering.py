@@ -38,7 +38,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: literal(value) if type(value) is str else value,
     )
-    environment.filters |= {show.__name__: show for show in (layout.percent, layout.interval, layout.points)}
+    filters = (layout.percent, layout.interval, layout.points, layout.to_the_minute)
+    environment.filters |= {show.__name__: show for show in filters}
     return environment
 
 

@@ -15,7 +15,7 @@ from eval_assets.reports.html.rendering import render
 from eval_assets.reports.html.transcripts import Transcripts, attempts_of
 from eval_assets.reports.marks import check_marks
 from eval_assets.reports.summary import Summary
-from eval_assets.store.tables import Partition, Store, Table
+from eval_assets.store.tables import Partition, Row, Store, Table
 
 
 def partition_of(summary: Summary) -> Partition:
@@ -44,11 +44,7 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
         "documents": transcripts.documents if transcripts else [],
         "checks": list(tallies),
         "scenarios": [
-            (
-                name,
-                [(t["passed"], t["failed"], t["errors"]) if (t := own.get(check)) else (0, 0, 0) for check in tallies],
-            )
-            for name, own in summary["by"]["scenario"].items()
+            (name, [_counts(own.get(check)) for check in tallies]) for name, own in summary["by"]["scenario"].items()
         ],
     }
     return render(
@@ -58,7 +54,7 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
         served=served,
         summary=summary,
         overview=run_layout.overview(summary | {"judges": judges["current"]}),
-        closing=[*run_layout.closing(summary)],
+        closing=run_layout.closing(summary),
         targets={name: run_layout.target_figures(name, target) for name, target in summary["targets"].items()},
         checks=[
             (m.name, tallies[m.name], changes.get(m.name), charts.interval_bar(m))
@@ -73,6 +69,10 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
     )
 
 
+def _counts(tally: Row | None) -> tuple[int, int, int]:
+    return (tally["passed"], tally["failed"], tally["errors"]) if tally else (0, 0, 0)
+
+
 def _baseline(workspace: Workspace, summary: Summary, aggregates: Table, against: str) -> baselines.Baseline | None:
     gate = baselines.gate_baseline(workspace.store, partition_of(summary), aggregates, summary)
     if gate and against in ("", gate.version):
@@ -80,7 +80,7 @@ def _baseline(workspace: Workspace, summary: Summary, aggregates: Table, against
     name, split = against or workspace.suite.settings.baseline, summary["split"]
     if not name or name == summary["version"] or (not against and name not in workspace.store.versions(split)):
         return None
-    return baselines.stored_baseline(name, newest_table(workspace, "aggregates", name, split), aggregates)
+    return baselines.stored_baseline(name, split, newest_table(workspace, "aggregates", name, split), aggregates)
 
 
 def _differences(summary: Summary, results: Table, baseline: baselines.Baseline | None) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def _costs(store: Store, summary: Summary, aggregates: Table) -> dict[str, Any]:
         if cost is None or headline["all_pass"] is None or runs.details["currency"] != currency:
             left_out.append(name)
         else:
-            label = name + " *" * bool(baselines.yardstick_changes(aggregates, table))
+            label = f"{name} *" if baselines.yardstick_changes(aggregates, table) else name
             plotted.append((cost, charts.Mark(label, headline["all_pass"], headline["low"], headline["high"])))
     return {
         "costs": charts.cost_chart(plotted, summary["version"], currency) if plotted else "",

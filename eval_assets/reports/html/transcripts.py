@@ -48,7 +48,7 @@ class Transcripts:
 def attempts_of(results: Table, transcripts: Transcripts | None) -> list[Row]:
     """Without `transcripts`, only names and statuses."""
     attempts = [
-        {"id": row["case_id"], "checks": [_check(name, status) for name, status in _statuses(row).items()]}
+        {"id": row["case_id"], "checks": [{"name": name, "status": status} for name, status in _statuses(row).items()]}
         | {key: row[key] for key in ("trial", "scenario", "tags", "status")}
         for row in results.rows("case_id", "trial", "scenario", "tags", "status", "checks", "findings")
     ]
@@ -71,10 +71,6 @@ def attempts_of(results: Table, transcripts: Transcripts | None) -> list[Row]:
 def _statuses(result: Row) -> dict[str, str]:
     """A crash is a finding, and no check."""
     return {finding["check"]: finding["status"] for finding in result["findings"]} | dict(from_json(result["checks"]))
-
-
-def _check(name: str, status: str) -> Row:
-    return {"name": name, "status": status}
 
 
 def _check_texts(results: Table) -> dict[_AttemptKey, dict[str, Row]]:

@@ -32,6 +32,7 @@ function searchText(attempt) {
 /** With a check chosen, the status is that check's and not the attempt's. */
 function matching({ status, check, tag, scenario, cause, text }) {
   const words = folded(text ?? "").split(/\s+/).filter(Boolean);
+  // An attempt lists only the checks that applied to it.
   const absent = status === "not_applicable" && { status };
   return attempts.filter((attempt) => {
     const chosen = check ? (attempt.checks.find(({ name }) => name === check) ?? absent) : attempt;
@@ -119,7 +120,7 @@ const fields = [...byId("filters").querySelectorAll("[name]")];
 const shown = { key: null, filters: {}, attempts: [], open: null };
 
 function showList(filters) {
-  Object.assign(shown, { filters, attempts: matching(filters) });
+  Object.assign(shown, { key: casesAddress(filters), filters, attempts: matching(filters) });
   for (const field of fields) if (field.value !== (filters[field.name] ?? "")) field.value = filters[field.name] ?? "";
   const chip = (name) => casesLink("a.chip", { ...filters, [name]: "" }, el("span.clipped", filters[name]), "×");
   fill(byId("narrowed"), ["scenario", "cause"].filter((name) => filters[name]).map(chip));
@@ -128,7 +129,7 @@ function showList(filters) {
 }
 
 function showCases({ case: id, trial = 0, ...filters }) {
-  if (shown.key !== (shown.key = casesAddress(filters))) showList(filters);
+  if (shown.key !== casesAddress(filters)) showList(filters);
   const open = id ? attempts.find((a) => a.id === id && a.trial === Number(trial)) : shown.attempts[0];
   shown.open?.row?.removeAttribute("aria-current");
   shown.open = open;

@@ -6,7 +6,8 @@ const ANSWERS = data.pairs
 const { items } = data;
 const note = byId("note");
 const isOpen = (item) => item.label === null && item.chosen === undefined;
-let position = items.some(isOpen) ? items.findIndex(isOpen) : items.length;
+const firstOpen = () => (items.some(isOpen) ? items.findIndex(isOpen) : items.length);
+let position = firstOpen();
 let pending = Promise.resolve();
 let unsaved = 0;
 
@@ -30,11 +31,13 @@ function showState(item) {
   fill(byId("progress"), item && `Item ${position + 1} · `, `${labelled} of ${items.length} labelled`);
   const given = item?.label;
   fill(byId("answers"), item && ANSWERS.map((choice) => answerButton(choice, given)));
-  fill(
-    byId("reveal"),
-    given && [el("b", "Saved. "), given.verdict, " ", el("span.muted", given.critique)],
-    item && !given && el("span.muted", "The judge's verdict is hidden until you give yours."),
-  ).className = given?.agrees === false ? "disagrees" : "";
+  fill(byId("reveal"), item && outcome(item)).className = given?.agrees === false ? "disagrees" : "";
+}
+
+function outcome({ failure, label }) {
+  if (failure) return [el("b.fail", "Not saved. "), `${failure}. Is \`view\` running? Give the label again.`];
+  if (label) return [el("b", "Saved. "), label.verdict, " ", el("span.muted", label.critique)];
+  return el("span.muted", "The judge's verdict is hidden until you give yours.");
 }
 
 function answerButton([key, value, text], given) {
@@ -69,27 +72,32 @@ async function send(item, value) {
     const body = JSON.stringify({ binding, value, note: text });
     const response = await fetch(data.saveTo, { method: "POST", headers: { "Content-Type": "application/json" }, body });
     if (!response.ok) throw new Error(await response.text());
-    Object.assign(item, { label: await response.json(), failed: false, hasNewNote: item.note !== text });
+    Object.assign(item, { label: await response.json(), failure: null, hasNewNote: item.note !== text });
     showState(items[position]);
   } catch (error) {
-    Object.assign(item, { chosen: undefined, failed: true });
-    position = items.findIndex(({ failed }) => failed);
+    Object.assign(item, { chosen: undefined, failure: error.message || "No answer" });
+    position = items.findIndex(({ failure }) => failure);
     show();
-    fill(byId("reveal"), el("b.fail", "Not saved. "), `${error.message}. Is \`view\` running? Give the label again.`);
   }
 }
 
 function move(by) {
-  if (items[position]?.failed && by > 0) return;
+  if (items[position]?.failure && by > 0) return;
   position = Math.max(0, position + by);
   // Past the end comes whatever was skipped.
-  if (position >= items.length) position = items.some(isOpen) ? items.findIndex(isOpen) : items.length;
+  if (position >= items.length) position = firstOpen();
   show();
 }
 
 note.oninput = () => Object.assign(items[position], { note: note.value, hasNewNote: true });
-note.onchange = () => isOpen(items[position]) || save(items[position].chosen ?? items[position].label.value);
-addEventListener("beforeunload", (event) => (unsaved || items.some((item) => item.hasNewNote)) && event.preventDefault());
+// A note is part of a label: it waits for one, or else saves the one that there is again.
+note.onchange = () => {
+  const item = items[position];
+  if (!isOpen(item)) save(item.chosen ?? item.label.value);
+};
+addEventListener("beforeunload", (event) => {
+  if (unsaved || items.some((item) => item.hasNewNote || item.failure)) event.preventDefault();
+});
 byId("back").onclick = () => move(-1);
 byId("next").onclick = () => move(1);
 

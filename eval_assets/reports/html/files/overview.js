@@ -11,14 +11,20 @@ function gridCell(scenario, [passed, failed, errors], column) {
   return el("td", withProperties(link, { title: `${passed} passed, ${failed} failed, ${errors} not scored` }));
 }
 
+/** The all-pass rate. A scenario with only errors comes just before the clean ones, and an unchecked one last. */
+function standing([, [allPass]]) {
+  const [passed, failed, errors] = allPass;
+  if (passed + failed) return passed / (passed + failed);
+  return errors ? 0.999 : 2;
+}
+
 function scenarioGrid() {
-  const rate = ([, [[passed, failed, errors]]]) => (passed + failed ? passed / (passed + failed) : errors ? 0.999 : 2);
   const row = ([scenario, tallies]) =>
     el("tr", el("th", casesLink("a", { scenario }, scenario)), tallies.map((t, column) => gridCell(scenario, t, column)));
   const heading = (name) => el("th", name.split(/(?<=_)/).map((part) => [part, el("wbr")]));
   const table = (rows) =>
     el("div.scroll", el("table", el("thead", el("tr", el("th"), data.checks.map(heading))), el("tbody", rows)));
-  return paged(data.scenarios.sort((a, b) => rate(a) - rate(b)), GRID_ROWS, row, table);
+  return paged(data.scenarios.sort((a, b) => standing(a) - standing(b)), GRID_ROWS, row, table);
 }
 
 const largestFirst = (items, key) => [...Map.groupBy(items, key)].sort((a, b) => b[1].length - a[1].length);
