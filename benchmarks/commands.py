@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from workload import COMMAND, scripted_judge, timed, write_suite
+from workload import COMMAND, model_server, timed, write_suite
 
 SIZES = {"small": (100, 4_000), "medium": (10_000, 4_000), "large": (100_000, 4_000), "long": (1_000, 200_000)}
 IN_DAGSTER = """\
@@ -61,7 +61,7 @@ def fill_store(folder: Path, versions: int, executions: int) -> None:
 
 def main() -> None:
     for size in sys.argv[1:] or [*SIZES, "store"]:
-        with tempfile.TemporaryDirectory() as name, scripted_judge() as url:
+        with tempfile.TemporaryDirectory() as name, model_server() as url:
             write_suite(folder := Path(name), *SIZES.get(size, SIZES["small"]), url, gate={"baseline_trials": 1})
             if size == "store":
                 timed([sys.executable, __file__, "--fill"], folder)

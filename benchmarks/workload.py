@@ -1,18 +1,17 @@
-"""Generated suites, a scripted model server and a stopwatch, for the other benchmarks.
+"""Generated suites, a scripted model server and a stopwatch, for the other benchmarks."""
 
-python benchmarks/workload.py PORT [LATENCY_S]   # the server alone
-"""
-
-import asyncio
 import json
 import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 COMMAND = Path(sys.executable).with_name("eval-assets")
 AGENT = """\
@@ -44,12 +43,14 @@ def write_suite(folder: Path, cases: int, transcript_chars: int, url: str | None
 
 def timed(argv: list[object], folder: Path) -> tuple[float, int]:
     """Wall seconds and peak MiB of the whole process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, argv)), cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(map(str, argv))} failed")
-    return time.perf_counter() - started, usage.ru_maxrss // 1024
+    with tempfile.TemporaryFile("w+") as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, argv)), cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            errors.seek(0)
+            raise SystemExit(f"{errors.read()}{' '.join(map(str, argv))} failed")
+        return time.perf_counter() - started, usage.ru_maxrss // 1024
 
 
 def free_port() -> int:
@@ -67,23 +68,18 @@ def running(*argv: object) -> Iterator[None]:
 
 
 @contextmanager
-def scripted_judge() -> Iterator[str]:
-    with running(__file__, port := free_port()):
-        time.sleep(1)
-        yield f"http://127.0.0.1:{port}/v1"
+def model_server(latency_s: float = 0) -> Iterator[str]:
+    url = f"http://127.0.0.1:{(port := free_port())}/v1"
+    with running(Path(__file__).with_name("model_server.py"), port, latency_s):
+        for _ in range(300):
+            with suppress(ConnectionRefusedError):
+                requests_served(url)
+                break
+            time.sleep(0.1)
+        yield url
 
 
-if __name__ == "__main__":
-    from aiohttp import web
-
-    verdict = {"content": json.dumps({"critique": "Supported.", "passed": True})}
-    body = json.dumps({"model": "judge", "choices": [{"message": verdict, "finish_reason": "stop"}]})
-
-    async def complete(request: web.Request) -> web.Response:
-        await request.read()
-        await asyncio.sleep(float(sys.argv[2]) if sys.argv[2:] else 0)
-        return web.Response(text=body)
-
-    app = web.Application(client_max_size=2**24)
-    app.router.add_post("/v1/chat/completions", complete)
-    web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), print=None, access_log=None)
+def requests_served(url: str) -> int:
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("GET", "/count")
+        return int(connection.getresponse().read())
