@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import re
 from datetime import date
+from zipfile import ZipFile
 
 import openpyxl
 import pyarrow as pa
@@ -130,6 +132,32 @@ def test_a_workbook_gives_what_was_typed(suite):
     ]
 
 
+def with_formula(cell, *, calculated):
+    """openpyxl cannot save a formula's value, so the cell's XML is put in afterwards."""
+
+    def edit(sheet):
+        sheet.parent.calculation.fullCalcOnLoad = not calculated
+        sheet.parent.create_sheet("Totals").append(["=1+1"])
+
+    file = io.BytesIO()
+    with ZipFile(io.BytesIO(workbook([["input", "facts"], ["a", "=C2"]], edit))) as old, ZipFile(file, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb'<c r="B2".*?</c>', cell.encode(), old.read(name)))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("cell", "calculated", "facts"),
+    [
+        ('<c r="B2"><f>C2</f><v>950</v></c>', False, ["950"]),
+        ('<c r="B2"><f>C2</f><v>0</v></c>', True, ["0"]),
+        ('<c r="B2" t="str"><f>C2</f><v></v></c>', True, []),
+    ],
+)
+def test_a_formula_gives_its_saved_value(suite, cell, calculated, facts):
+    assert load(suite, "cases.xlsx", with_formula(cell, calculated=calculated))[0].expect.facts == facts
+
+
 def test_fields_map_columns_and_json_keys_alike(suite):
     fields = {"id": "编号", "input.subject": "Title", "input.orderId": "ticket.order", "facts": "Must say"}
     row = {"编号": "1", "title": "Refund", "ticket": {"order": "007"}, "must_say": ["a;b", "c"], "owner": "Li"}
@@ -167,6 +195,9 @@ REFUSED = [
     ("c.csv", "input,facts\n,b", {}, "c.csv:2: this row has no `input`"),
     ("c.csv", "id,input\n1.23457E+17,a", {}, "c.csv:2: `id` is 1.23457E+17, which a spreadsheet"),
     ("c.xlsx", workbook([["input", "facts"], ["a", "#REF!"]]), {}, "c.xlsx:2: `facts` is #REF!"),
+    ("c.xlsx", workbook([["input", "facts"], ["a", "=1+1"]]), {}, "c.xlsx: cell B2 holds a formula with no saved"),
+    ("c.xlsx", with_formula('<c r="B2"><f>C2</f><v>0</v></c>', calculated=False), {}, "cell B2 holds a formula"),
+    ("c.csv", "input,facts,expect.facts\na,b,c", {}, "c.csv:2: `facts` is given twice"),
     ("c.csv", "input,input.body\na,b", {}, "c.csv:2: `input.body` is filled in, and so is `input`"),
     ("c.csv", "input,forbid\na,\"['b', 'c']\"", {}, "c.csv:2: `forbid` opens as JSON but is not"),
     ("c.csv", "input,say\na,b", {"facts": "says"}, "`fields` reads `says`, and this file has `say`"),

@@ -1,5 +1,9 @@
 import pytest
+from in_process import Silent
 
+from eval_assets.errors import UsageError
+from eval_assets.pipeline.validate import validate_suite
+from eval_assets.pipeline.workspace import open_workspace
 from eval_assets.suite.folder import Suite
 
 MODEL = 'models: {main: {base_url: "http://127.0.0.1:9/v1", model: m}}'
@@ -28,7 +32,9 @@ CHAT = f"{MODEL}\nagent: {{kind: chat, model: main}}"
 def test_a_mistake_names_its_place_and_cure(suite, text, words):
     suite.cases({"input": "a"})
     suite.write("suite.yaml", f"cases: [cases.jsonl]\n{text}")
-    assert words in suite.refusal("validate")
+    with pytest.raises(UsageError) as raised, open_workspace(suite.path, Silent()) as workspace:
+        validate_suite(workspace)
+    assert words in str(raised.value)
 
 
 def test_a_mistake_in_the_settings_hides_none_in_the_cases(suite):

@@ -21,6 +21,8 @@ from eval_assets.suite.yaml_document import Document, KeyPath, parse_yaml
 
 # A YAML document takes about a hundred times its size in memory.
 _MOST_YAML_BYTES = 32 << 20
+# A ticket may well have the other keys of `expect`.
+_ONLY_EXPECTED = Expect.model_fields.keys() - {"category", "language", "notes", "extra"}
 # An accent that one system stores apart from its letter must not move a scenario to the other split.
 Name = Annotated[Word, AfterValidator(lambda text: unicodedata.normalize("NFC", text))]
 
@@ -43,8 +45,10 @@ def _as_phrasing(value: Any) -> Any:
     if isinstance(value, dict):
         if any(nearest(key, ("input", "id", "expect", "tags"), cutoff=0.8) for key in value):
             return value
-        for key in value.keys() & (Expect.model_fields.keys() - {"category", "language", "notes", "extra"}):
-            raise ValueError(f"would send `{key}` to the agent. Put it under `expect`, and the rest under `input`")
+        if leaked := sorted(value.keys() & _ONLY_EXPECTED):
+            raise ValueError(
+                f"would send `{leaked[0]}` to the agent. Put it under `expect`, and the rest under `input`"
+            )
         if len(value) == 1 and " " in (key := next(iter(value))):
             raise ValueError(f"was read as a key and a value, because of the `: ` after {key!r}. Put it in quotes")
     return {"input": value}
@@ -72,7 +76,7 @@ class Entry:
     locate: Locate
 
 
-Values = Iterator[tuple[Any, Locate]]
+_Located = Iterator[tuple[Any, Locate]]
 
 
 def read_entries(path: Path, name: str, columns: Columns, problems: Problems) -> Iterator[Entry]:
@@ -91,12 +95,12 @@ def read_entries(path: Path, name: str, columns: Columns, problems: Problems) ->
             yield Entry(written, locate)
 
 
-def _read_jsonl(path: Path, name: str, problems: Problems, _: Columns) -> Values:
+def _read_jsonl(path: Path, name: str, problems: Problems, _: Columns) -> _Located:
     for line, value in read_json_lines(path, name, problems, keep_digits=True):
         yield value, partial(_whole_line, f"{name}:{line}")
 
 
-def _read_json(path: Path, name: str, *_: object) -> Values:
+def _read_json(path: Path, name: str, *_: object) -> _Located:
     try:
         _prefix, value = _unwrapped(parse_json(read_text(path, name), keep_digits=True))
     except JSONDecodeError as error:
@@ -110,7 +114,7 @@ def _read_json(path: Path, name: str, *_: object) -> Values:
         yield item, partial(_whole_line, f"{name}:item {number}")
 
 
-def _read_table(path: Path, name: str, _: Problems, columns: Columns) -> Values:
+def _read_table(path: Path, name: str, _: Problems, columns: Columns) -> _Located:
     is_parquet = path.suffix.lower() == ".parquet"
     try:
         for number, row in read_table(path, name, columns.is_header):
@@ -126,7 +130,7 @@ def _whole_line(place: str, _: KeyPath) -> str:
     return place
 
 
-def _read_yaml(path: Path, name: str, *_: object) -> Values:
+def _read_yaml(path: Path, name: str, *_: object) -> _Located:
     document = parse_yaml(read_text(path, name, _MOST_YAML_BYTES), name, _is_free_form)
     prefix, value = _unwrapped(document.value)
     if isinstance(value, list):
@@ -155,7 +159,7 @@ def _is_free_form(path: KeyPath) -> bool:
     return bool(in_phrasing) and in_phrasing[0] not in Phrasing.model_fields
 
 
-_READERS: dict[str, Callable[[Path, str, Problems, Columns], Values]] = {
+_READERS: dict[str, Callable[[Path, str, Problems, Columns], _Located]] = {
     ".yaml": _read_yaml,
     ".yml": _read_yaml,
     ".jsonl": _read_jsonl,

@@ -37,7 +37,8 @@ _SPOILT = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)|\d(?
 _DECIMAL_COMMA = re.compile(r"(?<=^0),|,(?=\d{1,2}$)")  # 1,200 could be either, and is refused
 _ABSENT = object()
 
-KeyPath = tuple[str, ...]
+CasePath = tuple[str, ...]
+"""Where a column goes in a case, such as `("expect", "effects", "refund")`."""
 
 
 @dataclass
@@ -71,51 +72,44 @@ class Columns:
             return False
         return any(_look_up(row, source) is not _ABSENT for source in self._sources.values())
 
-    def _nearly_mapped(self, key: str, mapped: dict[str, Any]) -> str | None:
-        absent = frozenset(source for ours, source in self._sources.items() if ours not in mapped)
-        return _nearest_of(key, absent) if absent else None
-
     def as_case(self, row: dict[str, Any], place: str) -> dict[str, Any]:
-        mapped = {ours: v for ours, source in self._sources.items() if (v := _look_up(row, source)) is not _ABSENT}
-        self.found |= mapped.keys()
-        cells = {path: value for ours, value in mapped.items() if (path := _path_of(ours))}
-        others = {_key(header): value for header, value in row.items()}
-        for ours in mapped:
-            _take(others, self._sources[ours])
-        for key, value in others.items():
-            if path := _path_of(key):
-                cells.setdefault(path, value)
-            elif theirs := self._nearly_mapped(key, mapped):
-                file = place.rpartition(":")[0]
-                raise UsageError(f"{file}: `fields` reads `{theirs}`, and this file has `{key}`. Spell them alike.")
-            elif key in ("expected", "expected_output", "expected_answer"):
-                raise UsageError(
-                    f"{place.rpartition(':')[0]}: say what the column `{key}` holds: `fields: {{facts: {key}}}` for "
-                    f"phrases that the reply must have, or `fields: {{answer: {key}}}` for a reference answer."
-                )
-            elif meant := _nearly(key):
-                # Without the row's number, so that it is said once.
-                raise UsageError(
-                    f"{place.rpartition(':')[0]}: unknown column `{key}`. Did you mean `{meant}`? Rename it, "
-                    f"or keep it aside with `fields: {{extra.{key}: {key}}}`."
-                )
         case: dict[str, Any] = {}
-        for path in sorted(cells, key=len):
+        # Without the row's number, so that a fault of the header is said once.
+        cells = self._cells(row, file=place.rpartition(":")[0])
+        for path, cell in sorted(cells, key=lambda pair: len(pair[0])):
             try:
-                if cells[path] not in ("", None):
-                    _put(case, path, _value(path, cells[path]))
+                if cell not in ("", None):
+                    _put(case, path, _value(path, cell))
             except ValueError as error:
                 raise UsageError(f"{place}: `{'.'.join(path).removeprefix('expect.')}` {error}.") from None
         if "input" not in case:
             raise UsageError(f"{place}: this row has no `input`. Fill it in, or remove the row if it is no case.")
         return case
 
+    def _cells(self, row: dict[str, Any], file: str) -> list[tuple[CasePath, Any]]:
+        """Those that are read. A mapped column wins over one that has our name."""
+        mapped = {ours: v for ours, source in self._sources.items() if (v := _look_up(row, source)) is not _ABSENT}
+        self.found |= mapped.keys()
+        cells = [(path, value) for ours, value in mapped.items() if (path := _path_of(ours))]
+        taken = {path for path, _ in cells}
+        others = {_key(header): value for header, value in row.items()}
+        for ours in mapped:
+            _take(others, self._sources[ours])
+        lacking = frozenset(source for ours, source in self._sources.items() if ours not in mapped)
+        for key, value in others.items():
+            if (path := _path_of(key)) is None:
+                if problem := _why_not_ignored(key, lacking):
+                    raise UsageError(f"{file}: {problem}")
+            elif path not in taken:
+                cells.append((path, value))
+        return cells
+
 
 _key = lru_cache(maxsize=1024)(column_key)
 
 
 @lru_cache(maxsize=1024)
-def _path_of(name: str) -> KeyPath | None:
+def _path_of(name: str) -> CasePath | None:
     path = tuple(name.split("."))
     if path[0] == "expect" and path[1:]:
         return _path_of(name.partition(".")[2]) if path[1] in _EXPECT_KEYS else None
@@ -125,15 +119,23 @@ def _path_of(name: str) -> KeyPath | None:
 
 
 @lru_cache(maxsize=1024)
-def _nearly(key: str) -> str | None:
-    """`fact`, `facts 2` and `expected facts` were surely meant to be read."""
+def _why_not_ignored(key: str, lacking: frozenset[str]) -> str | None:
+    """`fact`, `facts 2` and `expected facts` were surely meant to be read, like a near miss of a mapped column."""
+    if theirs := nearest(key, lacking, _NEARLY):
+        return f"`fields` reads `{theirs}`, and this file has `{key}`. Spell them alike."
+    if key in ("expected", "expected_output", "expected_answer"):
+        return (
+            f"say what the column `{key}` holds: `fields: {{facts: {key}}}` for phrases that the reply must have, "
+            f"or `fields: {{answer: {key}}}` for a reference answer."
+        )
     stem = re.sub(r"^expect(?:ed)?[._]|[._]?\d+$", "", key).partition(".")[0]
-    return nearest(stem, _KNOWN, _NEARLY) or (nearest(stem, _EXPECT_KEYS, 0) if key.startswith("expect.") else None)
-
-
-@lru_cache(maxsize=1024)
-def _nearest_of(key: str, names: frozenset[str]) -> str | None:
-    return nearest(key, names, _NEARLY)
+    meant = nearest(stem, _KNOWN, _NEARLY)
+    if not meant and key.startswith("expect."):
+        meant = nearest(stem, _EXPECT_KEYS, 0)
+    return meant and (
+        f"unknown column `{key}`. Did you mean `{meant}`? Rename it, "
+        f"or keep it aside with `fields: {{extra.{key}: {key}}}`."
+    )
 
 
 def _look_up(row: dict[str, Any], source: str) -> Any:
@@ -154,7 +156,7 @@ def _take(row: dict[str, Any], source: str) -> None:
         row.pop(source if source in row else head, None)
 
 
-def _put(case: dict[str, Any], path: KeyPath, value: Any) -> None:
+def _put(case: dict[str, Any], path: CasePath, value: Any) -> None:
     parent: Any = case
     for step in path[:-1]:
         parent = parent.setdefault(step, {})
@@ -165,7 +167,7 @@ def _put(case: dict[str, Any], path: KeyPath, value: Any) -> None:
     parent[path[-1]] = value
 
 
-def _value(path: KeyPath, cell: Any) -> Any:
+def _value(path: CasePath, cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     if _SPOILT.fullmatch(cell):

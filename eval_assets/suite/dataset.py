@@ -76,7 +76,7 @@ def load_cases(
     return list(cases.values())
 
 
-def _default_id(scenario: str | None, case_input: Any) -> str:
+def default_id(scenario: str | None, case_input: Any) -> str:
     """From the input and not the position, so that inserting a phrasing moves no other id."""
     return f"{scenario}-{digest(case_input)[:8]}" if scenario else f"case-{digest(case_input)[:12]}"
 
@@ -84,7 +84,7 @@ def _default_id(scenario: str | None, case_input: Any) -> str:
 def _scenario_name(entry: Entry) -> str:
     written = entry.written
     if isinstance(written, Row):
-        return written.scenario or written.id or _default_id(None, written.input)
+        return written.scenario or written.id or default_id(None, written.input)
     return written.scenario
 
 
@@ -92,7 +92,7 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
     written, scenario = entry.written, _scenario_name(entry)
     expect = defaults.extended_by(written.expect)
     if isinstance(written, Row):
-        case_id = written.id or _default_id(written.scenario, written.input)
+        case_id = written.id or default_id(written.scenario, written.input)
         tags, dialogue = list(dict.fromkeys(written.tags)), _dialogue(written.turns, written.user)
         yield Case(
             case_id, scenario, split, written.input, tags, expect, entry.locate(()), written.kind or "open", dialogue
@@ -100,7 +100,7 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
         return
     for index, phrasing in enumerate(written.phrasings):
         yield Case(
-            id=phrasing.id or _default_id(scenario, phrasing.input),
+            id=phrasing.id or default_id(scenario, phrasing.input),
             scenario=scenario,
             split=split,
             input=phrasing.input,
@@ -109,7 +109,8 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
             source=entry.locate(("phrasings", index)),
             kind=phrasing.kind or written.kind or "open",
             dialogue=_dialogue(
-                *(getattr(phrasing if key in phrasing.model_fields_set else written, key) for key in ("turns", "user"))
+                phrasing.turns if "turns" in phrasing.model_fields_set else written.turns,
+                phrasing.user if "user" in phrasing.model_fields_set else written.user,
             ),
         )
 

@@ -108,7 +108,9 @@ class CallRange(Strict):
 
 
 def _as_order(value: object) -> object:
-    return value if isinstance(value, dict | ToolOrder) else {"tools": value} if value else None
+    if isinstance(value, dict | ToolOrder):
+        return value
+    return {"tools": value} if value else None
 
 
 def _as_range(value: object) -> object:

@@ -13,7 +13,7 @@ from typing import Any
 
 from eval_assets.errors import UsageError
 from eval_assets.files import MOST_BYTES, read_text, require_size, unix_lines
-from eval_assets.suite.workbook import read_sheets
+from eval_assets.suite.workbook import Sheet, read_sheets
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _HEADER_WITHIN = 50
@@ -88,13 +88,20 @@ def _records(text: str, name: str, delimiter: str) -> Iterator[list[str]]:
 
 def _sheet(path: Path, name: str, is_header: IsHeader) -> Iterable[list[str]]:
     sheets = read_sheets(path, name)
-    fitting = [title for title, grid in sheets.items() if _header_width(grid, is_header)]
+    fitting = [title for title, sheet in sheets.items() if _header_width(sheet.rows, is_header)]
     if len(fitting) > 1:
         raise UsageError(
             f"{name}: the sheets {', '.join(map(repr, fitting))} each have such a table. "
             "Hide all but one, or save each as a file of its own."
         )
-    return sheets[fitting[0]] if fitting else next(iter(sheets.values()), [])
+    sheet = sheets[fitting[0]] if fitting else next(iter(sheets.values()), Sheet([], []))
+    if cells := sheet.uncalculated:
+        others = f" (and {len(cells) - 1} more)" if cells[1:] else ""
+        raise UsageError(
+            f"{name}: cell {cells[0]}{others} holds a formula with no saved value. Calculate and save the workbook "
+            "in a spreadsheet program, or write the value in its place."
+        )
+    return sheet.rows
 
 
 def _under_header(grid: Iterable[list[str]], name: str, is_header: IsHeader) -> Rows:

@@ -20,7 +20,9 @@ class Strict(BaseModel):
 
 
 def _listed(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def _filled(text: str) -> str:
