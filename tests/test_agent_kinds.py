@@ -164,6 +164,7 @@ def test_http_maps_both_ways_and_stores_no_header(suite, server, monkeypatch):
     ("agent", "message"),
     [
         ({"request": {"q": "mesage"}}, "Did you mean `message`"),
+        ({"request": {"params": {"stream": False}}}, "A fixed value goes under `params`"),
         ({"response": {"replay": "a"}}, "Did you mean `reply`"),
         ({"response": {"reply": "$.a"}}, "must be a JMESPath expression"),
         ({"headers": {"Authorization": "a\nb"}}, "line break"),
@@ -289,6 +290,17 @@ def test_a_simulated_users_cost_and_failures_are_not_the_agents(simulated, serve
     simulated.settings(agent={"kind": "chat", "model": "agent"})
     with pytest.raises(UsageError, match="user_model"):
         attempts(simulated)
+
+
+def test_a_turn_that_names_no_cached_tokens_does_not_lose_those_of_the_others(suite):
+    suite.python_agent("""
+        def answer(input, context):
+            cached = {"cached_tokens": 80} if context.turn else {}
+            return {"reply": "OK", "usage": {"input_tokens": 100, "output_tokens": 1, **cached}}
+    """)
+    suite.cases({"id": "a", "input": "one", "turns": ["two", "three"]})
+    row = attempts(suite)["a"]
+    assert (row["input_tokens"], row["cached_tokens"]) == (300, 160)
 
 
 @pytest.mark.parametrize("wording", ["text", "f'Customer: {text}'"])

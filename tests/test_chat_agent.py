@@ -3,6 +3,10 @@ import threading
 
 import pytest
 from harness import completion, tool_request
+from in_process import attempts, evaluated
+
+from eval_assets.errors import UsageError
+from eval_assets.reports.current import summary_of_run
 
 TOOLS = """
 from contextlib import contextmanager
@@ -33,6 +37,10 @@ def one_case(chat_suite):
     return chat_suite
 
 
+def run(suite):
+    return summary_of_run(evaluated(suite))
+
+
 def with_tools(suite, **settings):
     suite.write("tools.py", TOOLS)
     suite.settings(agent={"kind": "chat", "model": "agent", "tools": "tools:desk", **settings})
@@ -49,7 +57,7 @@ def test_the_tool_loop_records_each_call_and_tells_the_model_of_errors(one_case,
         completion("<think>never</think>Filed."),
     ]
     server.script["agent"] = lambda _: steps.pop(0)
-    assert one_case.run()["all_pass"]["passed"] == 1
+    assert run(one_case)["all_pass"]["passed"] == 1
     (row,) = one_case.rows("agent_runs")
     errors = [call["error"] for call in row["tool_calls"]]
     for error, words in zip(errors, ["whole JSON", "Did you mean `refund`", "valid number", "too much"], strict=False):
@@ -70,10 +78,17 @@ def test_the_tool_loop_records_each_call_and_tells_the_model_of_errors(one_case,
     assert "temperature" not in first
 
 
+def test_two_tools_of_one_name_are_refused(one_case):
+    one_case.write("tools.py", "from functools import partial\ndef find(kind): ...\nall = [partial(find, 1), find]")
+    one_case.settings(agent={"kind": "chat", "model": "agent", "tools": "tools:all"})
+    with pytest.raises(UsageError, match="two tools are called `find`"):
+        attempts(one_case)
+
+
 def test_the_step_limit_is_a_crash_that_keeps_its_transcript(one_case, server):
     with_tools(one_case, max_steps=2)
     server.script["agent"] = lambda _: tool_request("refund", '{"amount": 1}')
-    assert one_case.run()["crashes"] == 1
+    assert run(one_case)["crashes"] == 1
     (row,) = one_case.rows("agent_runs")
     assert (len(row["tool_calls"]), row["input_tokens"], len(server.requests)) == (2, 2000, 2)
     assert "step limit of 2" in row["error"]
@@ -91,7 +106,8 @@ def test_whatever_an_endpoint_does_wrong_is_an_error(chat_suite, server):
     chat_suite.values["models"]["agent"]["timeout_s"] = 1
     chat_suite.settings()
     server.script["agent"] = lambda r: faults.get(r["messages"][-1]["content"]) or threading.Event().wait(3) or "late"
-    report = chat_suite.run(code=3)
+    report = run(chat_suite)
+    assert report["verdict"] == "inconclusive"
     assert (report["all_pass"]["errors"], report["all_pass"]["rate"], report["crashes"]) == (6, None, 0)
     assert len(server.requests) == 6
 
@@ -101,7 +117,7 @@ def test_a_rate_limit_is_waited_out_and_is_not_latency(one_case, server):
     one_case.settings()
     steps = [(429, {}, {"Retry-After": "1"}), "Hello."]
     server.script["agent"] = lambda _: steps.pop(0)
-    assert one_case.run()["all_pass"]["passed"] == 1
+    assert run(one_case)["all_pass"]["passed"] == 1
     assert one_case.rows("agent_runs")[0]["latency_s"] < 1
 
 
@@ -124,7 +140,7 @@ def test_requests_in_flight_stay_under_the_cap(chat_suite, server):
     chat_suite.cases(*({"input": f"question {number}"} for number in range(12)))
     chat_suite.settings(concurrency=3)
     peaks = server.slow_down(0.05)
-    chat_suite.run()
+    run(chat_suite)
     assert (len(peaks), max(peaks)) == (24, 3)
 
 
@@ -136,18 +152,19 @@ def test_a_cases_history_is_shown_to_the_judge_and_is_not_the_agents_doing(chat_
         {"role": "user", "content": "And now?"},
     ]
     chat_suite.cases({"input": history, "expect": {"must_not_call": "refund"}})
-    assert chat_suite.run()["checks"]["must_not_call"]["passed"] == 1
+    assert run(chat_suite)["checks"]["must_not_call"]["passed"] == 1
     assert all(words in server.to("judge")[0]["messages"][1]["content"] for words in ("Plan: Pro", "request 77"))
 
 
 def test_a_reply_that_was_cut_off(chat_suite, server):
     server.script["agent"] = lambda r: completion("A question" if "question a" in str(r) else None, "length")
-    report = chat_suite.run()
+    report = run(chat_suite)
     assert (report["all_pass"]["passed"], report["crashes"]) == (1, 2)
     assert "3 of the replies were cut off" in report["notes"][0]
 
 
-def test_each_attempt_gets_its_own_schema_and_a_placeholder_key_is_just_a_word(chat_suite, server):
+def test_each_attempt_gets_its_own_schema_and_a_placeholder_key_is_just_a_word(chat_suite, server, monkeypatch):
+    monkeypatch.setenv("AGENT_KEY", "question")
     chat_suite.write(
         "tools.py",
         """
@@ -161,7 +178,7 @@ def test_each_attempt_gets_its_own_schema_and_a_placeholder_key_is_just_a_word(c
     )
     chat_suite.values["models"]["agent"]["api_key_env"] = "AGENT_KEY"
     chat_suite.settings(agent={"kind": "chat", "model": "agent", "tools": "tools:desk"})
-    assert chat_suite.run(env={"AGENT_KEY": "question"})["all_pass"]["passed"] == 3
+    assert run(chat_suite)["all_pass"]["passed"] == 3
     for request in server.to("agent"):
         default = request["tools"][0]["function"]["parameters"]["properties"]["customer"]["default"]
         assert default == request["messages"][-1]["content"]

@@ -12,6 +12,7 @@ from pydantic_core import PydanticSerializationError
 
 from eval_assets.agents.context import AgentContext
 from eval_assets.agents.conversation import Conversation
+from eval_assets.agents.outage import is_outage
 from eval_assets.agents.result import AgentResult
 from eval_assets.errors import UsageError
 from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError, Veto
@@ -21,21 +22,6 @@ from eval_assets.suite.case import as_messages
 from eval_assets.suite.validation import validated
 from eval_assets.usercode.lane import Lane
 from eval_assets.usercode.loading import explain
-
-# By name, since the user's agent may use any client library and none of them is imported here.
-_OUTAGE_NAMES = {
-    "APIConnectionError",
-    "ClientConnectionError",
-    "ConnectionError",
-    "ConnectTimeout",
-    "EndpointConnectionError",
-    "gaierror",
-    "NetworkError",
-    "RateLimitError",
-    "ReadTimeout",
-    "RemoteProtocolError",
-}
-_OUTAGE_STATUSES = {401, 402, 408, 429, 500, 502, 503, 504, 529}
 
 
 @dataclass
@@ -109,7 +95,7 @@ async def _take_turn(agent: Agent, session: Session, timeout_s: float) -> _Turn:
         failure = _too_slow(timeout_s)
     if failure is None:
         return _Turn(returned, elapsed_s=elapsed_s)
-    ending = Ending.ERROR if session.awaiting_model or _is_outage(failure) else Ending.CRASH
+    ending = Ending.ERROR if session.awaiting_model or is_outage(failure) else Ending.CRASH
     return _Turn("", ending, _explain(failure), elapsed_s)
 
 
@@ -176,22 +162,6 @@ def _too_slow(timeout_s: float) -> AgentFault:
 def _explain(error: BaseException) -> str:
     text = str(error) if isinstance(error, AgentFault | EndpointError) else explain(error)
     return text.encode(errors="replace").decode()
-
-
-def _is_outage(error: BaseException | None) -> bool:
-    if error is None:
-        return False
-    if isinstance(error, BaseExceptionGroup):
-        return all(map(_is_outage, error.exceptions))
-    holders = (error, getattr(error, "response", None))
-    statuses = [getattr(holder, name, None) for holder in holders for name in ("status_code", "status")]
-    return (
-        isinstance(error, EndpointError)
-        or any(kind.__name__ in _OUTAGE_NAMES for kind in type(error).__mro__)
-        or any(isinstance(status, int) and status in _OUTAGE_STATUSES for status in statuses)
-        or _is_outage(error.__cause__)
-        or isinstance(getattr(error, "reason", None), OSError)  # urllib wraps what the socket raised
-    )
 
 
 def _as_result(returned: object, reported: dict[str, Any]) -> AgentResult:

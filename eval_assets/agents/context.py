@@ -25,6 +25,7 @@ class AgentContext:
 
     def report(self, **fields: Any) -> None:
         """Sets fields of the result, such as `effects`, from a tool or from tear-down. They survive a crash."""
-        for name in fields.keys() - AgentResult.model_fields.keys():
-            raise TypeError(f"a result has no `{name}`. {suggest(name, AgentResult.model_fields)}")
+        for name in fields:
+            if name not in AgentResult.model_fields:
+                raise TypeError(f"a result has no `{name}`. {suggest(name, AgentResult.model_fields)}")
         self.reported.update(fields)

@@ -41,7 +41,6 @@ class Conversation:
         if not (turns := self._turns):
             return AgentResult(reply="")
         evidence = [document for turn in turns for document in turn.evidence]
-        usages = [turn.usage for turn in turns]
         ended = {"ended_by": self._user.ended_by} if completed else {}
         return AgentResult(
             reply=turns[-1].reply if completed else "",
@@ -53,7 +52,7 @@ class Conversation:
             effects=_effects(turns),
             actions=[action for turn in turns for action in turn.actions],
             messages=self._transcript,
-            usage=Usage(**{key: _total([u and getattr(u, key) for u in usages]) for key in Usage.model_fields}),
+            usage=_usage([turn.usage or Usage() for turn in turns]),
             cost=_total([turn.cost for turn in turns]),
             latency_s=_total([turn.latency_s for turn in turns]),
             scores={name: all(t.scores.get(name, True) for t in turns) for turn in turns for name in turn.scores},
@@ -64,6 +63,16 @@ class Conversation:
 
 def _total(amounts: list[Any]) -> Any:
     return None if None in amounts else sum(amounts)
+
+
+def _usage(usages: list[Usage]) -> Usage:
+    """A turn that names no cached tokens had none, as when the first request of a conversation fills the cache."""
+    cached = [usage.cached_tokens for usage in usages if usage.cached_tokens is not None]
+    return Usage(
+        input_tokens=_total([usage.input_tokens for usage in usages]),
+        output_tokens=_total([usage.output_tokens for usage in usages]),
+        cached_tokens=sum(cached) if cached else None,
+    )
 
 
 def _effects(turns: list[AgentResult]) -> dict[str, Any] | None:

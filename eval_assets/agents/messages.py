@@ -74,9 +74,9 @@ def in_chat_form(messages: list[Any]) -> list[Any]:
 def usage_in(messages: Iterable[Any]) -> Usage | None:
     given = [message.get("usage") for message in messages if isinstance(message, dict)]
     counts = [count for count in given if isinstance(count, dict)]
-    return (
-        Usage(**{key: sum(count.get(key) or 0 for count in counts) for key in Usage.model_fields}) if counts else None
-    )
+    if not counts:
+        return None
+    return Usage(**{key: sum(count.get(key) or 0 for count in counts) for key in Usage.model_fields})
 
 
 def _last_reply(chat: list[Message]) -> str:
@@ -130,7 +130,7 @@ def _responses_call(item: Message) -> Iterator[Message]:
 
 def _spoken(role: str, item: Message) -> Iterator[Message]:
     content = item.get("content")
-    parts = content if isinstance(content, list) else [] if content is None else [as_text(content)]
+    parts = content if isinstance(content, list) else [as_text("" if content is None else content)]
     blocks = [{"type": "text", "text": part} if isinstance(part, str) else _as_item(part) for part in parts]
     calls, texts, results = _listed_calls(item), [], []
     listed = {call["id"] for call in calls}  # LangChain has Anthropic's calls in both places

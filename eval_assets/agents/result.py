@@ -22,7 +22,9 @@ def _plain(value: object) -> object:
 
 
 def _error_text(value: object) -> object:
-    return None if value in (None, False, "") else "failed" if value is True else str(value)
+    if value in (None, False, ""):
+        return None
+    return "failed" if value is True else str(value)
 
 
 Jsonable = AfterValidator(lambda value: to_jsonable_python(value, fallback=_plain, inf_nan_mode="strings"))

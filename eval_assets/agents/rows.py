@@ -39,10 +39,8 @@ def _own_calls(result: AgentResult, case_input: Any) -> list[ToolCall]:
     # A transcript that opens with the case's own history holds calls that are not the agent's.
     history = tool_calls_in(in_chat_form(case_input)) if isinstance(case_input, list) else []
     given = [(call["id"], call["name"], call["arguments"]) for call in history]
-    echoed = len(shown) == len(calls) and given == [
-        (call.id, call.name, call.arguments) for call in calls[: len(given)]
-    ]
-    return calls[len(given) :] if echoed else calls
+    opening = [(call.id, call.name, call.arguments) for call in calls[: len(given)]]
+    return calls[len(given) :] if len(shown) == len(calls) and opening == given else calls
 
 
 def result_of(row: dict[str, Any]) -> AgentResult:

@@ -1,7 +1,7 @@
 """The user's Python functions as a model's tools."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +28,7 @@ class Toolbox:
         if callable(functions):
             functions = [functions]
         if isinstance(functions, list | tuple):
-            functions = {getattr(getattr(f, "func", f), "__name__", repr(f)): f for f in functions}
+            functions = _by_name(functions)
         if not isinstance(functions, Mapping) or not all(map(callable, functions.values())):
             raise AgentFault("`tools` must be a list of functions, or a context manager that yields one")
         self._tools = {name: _describe(name, function) for name, function in functions.items()}
@@ -47,6 +47,19 @@ class Toolbox:
         return await lane.call(tool.function, **given)
 
 
+def _by_name(functions: Iterable[Any]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for function in functions:
+        name = getattr(_without_partial(function), "__name__", repr(function))
+        if named.setdefault(name, function) != function:
+            raise AgentFault(f"two tools are called `{name}`. Give them as a dict of names to functions")
+    return named
+
+
+def _without_partial(function: Any) -> Any:
+    return getattr(function, "func", function)
+
+
 def _describe(name: str, function: Callable[..., Any]) -> _Tool:
     key = (getattr(inspect.unwrap(function), "__code__", function), str(inspect.signature(function)))
     if key not in _signatures:
@@ -62,7 +75,7 @@ def _describe(name: str, function: Callable[..., Any]) -> _Tool:
             described.pop("title", None)
         _signatures[key] = arguments, schema
     arguments, schema = _signatures[key]
-    description = inspect.getdoc(getattr(function, "func", function)) or ""
+    description = inspect.getdoc(_without_partial(function)) or ""
     described = {"name": name, "description": description, "parameters": schema}
     return _Tool(function, arguments, {"type": "function", "function": described})
 

@@ -15,6 +15,7 @@ from eval_assets.agents.result import AgentResult
 from eval_assets.errors import Problems, UsageError, suggest
 from eval_assets.llm.completion import EndpointError, content_text
 from eval_assets.suite.agent_settings import OutsideAgentSettings
+from eval_assets.suite.case import as_text
 from eval_assets.suite.validation import validated
 
 _SENT_BY_DEFAULT = ("input", "prompt", "version", "case_id", "trial", "conversation_id", "turn")
@@ -86,6 +87,7 @@ class Wire:
             return lambda offered: [item(offered) for item in items]
         if template is None:
             return lambda _: None
+        template = as_text(template)  # under a key such as `params`, YAML gives numbers and booleans
         # JMESPath makes null of a name that it does not know, and the agent would be asked nothing.
         if (first := _FIRST_NAME.match(template)) and first[1] not in _SENDABLE:
             self._problems.append(
