@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from in_process import evaluated
 
 from eval_assets import AgentResult, CheckContext, Finding
 from eval_assets.checks.catalogue import run_checks
+from eval_assets.reports.current import summary_of_run
 from eval_assets.suite.case import Case, Expect
 from eval_assets.suite.settings import CheckSettings
 
@@ -122,7 +124,7 @@ def test_scores_are_checks():
 def test_a_custom_check_runs_by_name_and_follows_its_source(chat_suite):
     chat_suite.write("rules.py", "def brief(context): return len(context.result.reply) < 100")
     chat_suite.settings(checks={"custom": {"brief": "rules:brief"}})
-    assert chat_suite.run()["checks"]["brief"]["passed"] == 3
+    assert summary_of_run(evaluated(chat_suite))["checks"]["brief"]["passed"] == 3
     chat_suite.edit("rules.py", "100", "5")
-    again = chat_suite.run()
+    again = summary_of_run(evaluated(chat_suite))
     assert (again["checks"]["brief"]["failed"], again["calls"]) == (3, {"agent": 0, "judge": 0})

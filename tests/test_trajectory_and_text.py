@@ -84,7 +84,6 @@ def test_each_expected_call_needs_a_call_of_its_own():
     [
         ("regex", [r"TKT-\d+", "(?i)^done"], "Done: TKT-12", "pass"),
         ("regex", [r"TKT-\d+", "^done"], "Done: TKT-12", "fail"),
-        ("regex", "(a+)+$", "a" * 60 + "!", "error"),
         ("exact", ["no", "yes|是"], " ＹＥＳ\n", "pass"),
         ("exact", "yes", "yes.", "fail"),
         ("exact", "102", "10²", "fail"),

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal, InvalidOperation
 
+from eval_assets.checks.calls import called, succeeded, tried
 from eval_assets.checks.finding import CheckContext, Finding
 from eval_assets.errors import nearest
 from eval_assets.status import Status
@@ -16,34 +17,33 @@ _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "
 
 
 def must_call(context: CheckContext) -> Finding:
-    succeeded = {call.name.casefold() for call in context.result.tool_calls if call.error is None}
-    missing = [entry for entry in context.case.expect.must_call if succeeded.isdisjoint(alternatives(entry.casefold()))]
-    return Finding.of(not missing, f"calls {', '.join(missing or context.case.expect.must_call)}", called(context))
+    wanted, calls = context.case.expect.must_call, context.result.tool_calls
+    missing = [tool for tool in wanted if not any(succeeded(call, tool) for call in calls)]
+    return Finding.of(not missing, f"calls {', '.join(missing or wanted)}", called(context))
 
 
 def must_not_call(context: CheckContext) -> Finding:
     """Trying counts: a banned call that errored was still made."""
-    banned = [name for entry in context.case.expect.must_not_call for name in alternatives(entry)]
-    passed = not any(call.name.casefold() in map(str.casefold, banned) for call in context.result.tool_calls)
-    return Finding.of(passed, f"no call of {', '.join(banned)}", called(context))
+    banned = context.case.expect.must_not_call
+    passed = not any(tried(call, tool) for call in context.result.tool_calls for tool in banned)
+    names = [name for tool in banned for name in alternatives(tool)]
+    return Finding.of(passed, f"no call of {', '.join(names)}", called(context))
 
 
 def effects(context: CheckContext) -> Finding:
-    wanted, reported = context.case.expect.effects or {}, context.result.effects
-    expected = as_text(wanted)
+    written, reported = context.case.expect.effects or {}, context.result.effects or {}
+    expected = as_text(written)
     # A table's headers are read in lower case.
-    spelling = {name.casefold(): name for name in reported or {}}
-    wanted = {
-        name if name in (reported or {}) else spelling.get(name.casefold(), name): v for name, v in wanted.items()
-    }
-    if not all(_same(value, (reported or {}).get(name)) for name, value in wanted.items()):
+    spelling = {name.casefold(): name for name in reported}
+    wanted = {name if name in reported else spelling.get(name.casefold(), name): v for name, v in written.items()}
+    if not all(_same(value, reported.get(name)) for name, value in wanted.items()):
         return Finding(Status.FAIL, expected, as_text(reported or "no effects reported"))
     # Silence, or a misspelt name, must not pass for "it did not happen".
-    if reported is None:
+    if context.result.effects is None:
         return Finding(
             Status.ERROR, expected, "the agent reported no `effects`. Report them, as {} when there are none"
         )
-    for name in wanted.keys() - reported.keys():
+    for name in sorted(wanted.keys() - reported.keys()):
         if similar := nearest(name, reported.keys() - wanted.keys(), cutoff=0.9):
             return Finding(Status.ERROR, expected, f"the agent reported `{similar}` and no `{name}`. Use one name")
     return Finding(Status.PASS, expected, as_text(reported))
@@ -67,8 +67,3 @@ def _same(expected: object, observed: object) -> bool:
 
 def _amount(value: object) -> Decimal:
     return Decimal(_AROUND_DIGITS.sub("", unicodedata.normalize("NFKC", str(value))))
-
-
-def called(context: CheckContext) -> str:
-    names = [call.name if call.error is None else f"{call.name} (errored)" for call in context.result.tool_calls]
-    return ", ".join(names) or "no tool call"

@@ -69,8 +69,7 @@ def _equal(expected: Any, given: Any, is_exact: bool) -> bool:
     if isinstance(expected, bool) or isinstance(given, bool):
         return expected is given
     # An unquoted order number in YAML is a number, and the tool takes it as text.
-    if isinstance(expected, str) != isinstance(given, str) and all(
-        _NUMBER.fullmatch(str(v)) for v in (expected, given)
-    ):
+    one_is_text = isinstance(expected, str) != isinstance(given, str)
+    if one_is_text and _NUMBER.fullmatch(str(expected)) and _NUMBER.fullmatch(str(given)):
         return Decimal(str(expected)) == Decimal(str(given))
     return bool(expected == given)

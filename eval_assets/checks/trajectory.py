@@ -1,15 +1,12 @@
 """How did the agent get there? A call that errored meets no requirement, and counts against every limit."""
 
-from collections import Counter
-
 from eval_assets.agents.result import ToolCall
-from eval_assets.checks.actions import called
 from eval_assets.checks.arguments import arguments_fit, unpaired
+from eval_assets.checks.calls import called, succeeded, tried
 from eval_assets.checks.finding import CheckContext, Finding
 from eval_assets.status import Status
 from eval_assets.suite.case import as_text
 from eval_assets.suite.expectation_types import CallRange, ToolArgs
-from eval_assets.text.matching import alternatives
 
 _ORDERS = {"exact": "exactly", "in_order": "in this order", "any_order": "in any order"}
 _EACH_OTHER_TOOL = "*"
@@ -17,41 +14,37 @@ _EACH_OTHER_TOOL = "*"
 
 def tool_args(context: CheckContext) -> Finding:
     wanted, calls = context.case.expect.tool_args, context.result.tool_calls
-    fits = [[_is(call, each.tool) and arguments_fit(each, call.arguments) for call in calls] for each in wanted]
+    fits = [[succeeded(call, each.tool) and arguments_fit(each, call.arguments) for call in calls] for each in wanted]
     missing = [wanted[index] for index in unpaired(fits)]
-    names = {name for each in missing or wanted for name in alternatives(each.tool)}
-    observed = "; ".join(_shown(call) for call in calls if call.name in names)
-    return Finding.of(not missing, "; ".join(map(_asked, missing or wanted)), observed or called(context))
+    relevant = missing or wanted
+    observed = "; ".join(_shown(call) for call in calls if any(tried(call, each.tool) for each in relevant))
+    return Finding.of(not missing, "; ".join(map(_asked, relevant)), observed or called(context))
 
 
 def tool_order(context: CheckContext) -> Finding:
     order, calls = context.case.expect.tool_order, context.result.tool_calls
     assert order is not None
     if order.match == "exact":
-        passed = len(calls) == len(order.tools) and all(map(_is, calls, order.tools))
+        passed = len(calls) == len(order.tools) and all(map(succeeded, calls, order.tools))
     elif order.match == "in_order":
         remaining = iter(calls)
-        passed = all(any(_is(call, tool) for call in remaining) for tool in order.tools)
+        passed = all(any(succeeded(call, tool) for call in remaining) for tool in order.tools)
     else:
-        passed = not unpaired([[_is(call, tool) for call in calls] for tool in order.tools])
+        passed = not unpaired([[succeeded(call, tool) for call in calls] for tool in order.tools])
     return Finding.of(passed, f"{_ORDERS[order.match]}: {', '.join(order.tools) or 'no tool call'}", called(context))
 
 
 def tool_counts(context: CheckContext) -> Finding:
     ranges, calls = dict(context.case.expect.tool_counts), context.result.tool_calls
     expected = "; ".join(f"{tool}: {_span(allowed)}" for tool, allowed in ranges.items())
-    made = Counter(call.name.casefold() for call in calls)
     if others := ranges.pop(_EACH_OTHER_TOOL, None):
-        named = {name for tool in ranges for name in alternatives(tool.casefold())}
-        ranges |= {name: others for name in made if name not in named}
+        ranges |= {call.name.casefold(): others for call in calls if not any(tried(call, tool) for tool in ranges)}
     passed, observed = True, []
     for tool, allowed in ranges.items():
-        tried, succeeded = (
-            sum(made[name] for name in alternatives(tool.casefold())),
-            sum(_is(call, tool) for call in calls),
-        )
-        passed &= succeeded >= allowed.min and (allowed.max is None or tried <= allowed.max)
-        observed.append(f"{tool}: {tried}" + (f" ({tried - succeeded} errored)" if tried > succeeded else ""))
+        tries = sum(tried(call, tool) for call in calls)
+        successes = sum(succeeded(call, tool) for call in calls)
+        passed &= successes >= allowed.min and (allowed.max is None or tries <= allowed.max)
+        observed.append(f"{tool}: {tries}" + (f" ({tries - successes} errored)" if tries > successes else ""))
     return Finding.of(passed, expected, "; ".join(observed) or "no tool call")
 
 
@@ -81,10 +74,6 @@ def _within(limit: float | None, amount: float | None, unit: str, if_unknown: st
         return Finding(Status.ERROR, expected, if_unknown)
     # Rounded, since costs are sums of floats and 0.1 + 0.2 is over 0.3.
     return Finding.of(round(amount, 12) <= limit, expected, f"{amount:.9g} {unit}")
-
-
-def _is(call: ToolCall, tool: str) -> bool:
-    return call.error is None and call.name.casefold() in alternatives(tool.casefold())
 
 
 def _asked(wanted: ToolArgs) -> str:

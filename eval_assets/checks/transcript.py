@@ -26,8 +26,10 @@ def questions(context: CheckContext) -> list[str]:
     """The user's turns, in order."""
     case = context.case
     asked = list(_said_by("user", case.input)) if isinstance(case.input, list) else ["\n".join(strings(case.input))]
+    if case.dialogue is None:
+        return asked
     # The transcript opens with the input again, and an object there is JSON with English keys.
-    return asked + list(_said_by("user", context.result.messages))[len(asked) :] if case.dialogue else asked
+    return asked + list(_said_by("user", context.result.messages))[len(asked) :]
 
 
 def strings(value: Any) -> Iterator[str]:

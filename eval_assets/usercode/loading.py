@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from importlib import import_module, invalidate_caches
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +60,6 @@ def load(target: str, place: str) -> Any:
 
 
 def load_callable(target: str, place: str, *parameters: str) -> Any:
-    from inspect import signature
-
     value = load(target, place)
     try:
         signature(value).bind(*parameters)

@@ -71,12 +71,9 @@ class UserCode:
 
     def changed_since(self) -> dict[str, str]:
         """Files that differ from this revision by now: after a run, what a child process wrote or the user edited."""
-        now = self._inputs(
-            {self._name(path) for path in self._find_sources() - self._suites_own} | set(self.revision.files)
-        )
-        return {
-            name: value for name in sorted(now) if (value := self._writes.digest(name)) != self.revision.files.get(name)
-        }
+        sources = {self._name(path) for path in self._find_sources() - self._suites_own}
+        now = {name: self._writes.digest(name) for name in sorted(self._inputs(sources | set(self.revision.files)))}
+        return {name: value for name, value in now.items() if value != self.revision.files.get(name)}
 
     @contextmanager
     def running(self) -> Iterator[NoteFiles]:
@@ -158,8 +155,8 @@ class UserCode:
         if (dagster_home := os.environ.get("DAGSTER_HOME")) and path.is_relative_to(dagster_home):
             return False
         folder = path if access is Access.LIST else path.parent
-        below = [folder.relative_to(root).parts for root in self._roots if folder.is_relative_to(root)]
-        return path.suffix == ".py" or any(not any(part.startswith(".") for part in parts) for parts in below)
+        below_roots = [folder.relative_to(root) for root in self._roots if folder.is_relative_to(root)]
+        return path.suffix == ".py" or not all(map(_is_hidden, below_roots))
 
     def _is_ignored(self, name: str) -> bool:
         patterns = [pattern.rstrip("/") for pattern in self._settings.ignore]
@@ -167,3 +164,7 @@ class UserCode:
 
     def _name(self, path: Path) -> str:
         return Path(os.path.relpath(path, self._suite.folder)).as_posix()
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
