@@ -1,8 +1,9 @@
-"""Reading the user's text files, and writing ours without ever leaving half of one."""
+"""Reading the user's text and JSON within limits, and writing a file without ever leaving half of one."""
 
 import json
 import math
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -134,6 +135,12 @@ def scratch_file(folder: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> None:
     with scratch_file(path.parent) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_bytes(content)
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, scratch)
         scratch.replace(path)

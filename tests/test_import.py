@@ -3,11 +3,13 @@ import re
 
 import pytest
 from harness import SuiteFolder, cli, shared_data
+from in_process import evaluated
 
 from eval_assets.errors import UsageError
 from eval_assets.importers.formats import read_file
 from eval_assets.importers.installing import add_to_suite
 from eval_assets.importers.phrasing import add_phrasing, chosen_record
+from eval_assets.reports.current import summary_of_run
 from eval_assets.suite.folder import Suite
 
 
@@ -29,11 +31,14 @@ def record(task, trial, reward, instruction="Book a flight."):
     }
 
 
+def report_of(suite, version):
+    return summary_of_run(evaluated(suite, version))
+
+
 def test_the_published_tau_bench_figures(tmp_path):
     folder = tmp_path / "d"
-    assert (
-        cli("import", shared_data("tau_bench/gpt-4o-airline.json"), "--into", folder, "--version", "gpt-4o").code == 0
-    )
+    source = shared_data("tau_bench/gpt-4o-airline.json")
+    assert cli("import", source, "--into", folder, "--version", "gpt-4o", "--json").json["tool_calls"] == 1164
     report = cli("run", "gpt-4o", "--json", folder=folder).json
     assert report["pass_k"] == pytest.approx({"1": 0.420, "2": 0.273, "3": 0.220, "4": 0.200}, abs=5e-4)
     assert (report["cases"], report["attempts"], report["checks"]["reward"]["passed"]) == (50, 200, 84)
@@ -46,12 +51,11 @@ def test_importing_extends_a_suite_and_keeps_its_settings(suite, tmp_path, liste
     suite.lines("mine.jsonl", [{"id": "mine", "input": "a"}])
     suite.write("suite.yaml", f"cases: {listed}  # my comment\nagent: {{kind: recorded, path: mine.jsonl}}\n")
     (tmp_path / "runs.json").write_text(json.dumps([record(0, 0, 1.0)]))
-    assert suite.json("import", tmp_path / "runs.json")["tool_calls"] == 2
+    bundle = read_file(tmp_path / "runs.json", None)[1]
+    add_to_suite(bundle, suite.path, "runs")
+    assert {case.id for case in Suite(suite.path).cases} == {"mine", "task-0"}
     assert "# my comment" in (suite.path / "suite.yaml").read_text()
-    assert suite.json("import", tmp_path / "runs.json", "--version", "w")["files"] == [
-        "recordings/w.jsonl",
-        "prompts/w.md",
-    ]
+    assert add_to_suite(bundle, suite.path, "w").files == ["recordings/w.jsonl", "prompts/w.md"]
 
 
 def test_importing_never_overwrites(tmp_path):
@@ -59,18 +63,16 @@ def test_importing_never_overwrites(tmp_path):
         (tmp_path / "runs.json").write_text(json.dumps(records))
         return cli("import", tmp_path / "runs.json", "--into", tmp_path / "d", "--version", version)
 
-    assert (
-        attempt(record(0, 0, 1.0), {"task_id": 0, "trial": 1, "reward": 0, "info": {"error": "x"}, "traj": []}).code
-        == 0
-    )
-    before = {path: path.read_bytes() for path in (tmp_path / "d").rglob("*") if path.is_file()}
+    crashed = {"task_id": 0, "trial": 1, "reward": 0, "info": {"error": "x"}, "traj": []}
+    assert attempt(record(0, 0, 1.0), crashed).code == 0
+    before = snapshot(tmp_path / "d")
     assert "exists and differs" in attempt(record(0, 0, 0.0)).err
     assert "another input" in attempt(record(0, 0, 1.0, "Cancel it."), version="b").err
     assert "record 2 is not tau-bench's" in attempt(record(0, 0, 1.0), {"prompt": "x"}, version="b").err
-    assert {path: path.read_bytes() for path in (tmp_path / "d").rglob("*") if path.is_file()} == before
+    assert snapshot(tmp_path / "d") == before
 
     suite = SuiteFolder(tmp_path / "d")
-    assert suite.run(version="a")["pass_k"] == {"1": 0.5, "2": 0}
+    assert report_of(suite, "a")["pass_k"] == {"1": 0.5, "2": 0}
     calls = suite.rows("agent_runs", version="a")[0]["tool_calls"]
     assert [(call["error"], call["result"]) for call in calls] == [("Error: no seat", "null"), (None, '"booked"')]
 
@@ -78,13 +80,14 @@ def test_importing_never_overwrites(tmp_path):
 def test_a_bad_recording_names_its_line(suite):
     suite.cases({"id": "a", "input": "a"})
     suite.recorded(*[{"case_id": "a", "trial": 0, "reply": ""}] * 2, {"case_id": "a", "scores": {"reward": 0.5}})
-    message = suite.refusal("run", "v1")
+    with pytest.raises(UsageError) as raised:
+        evaluated(suite)
     for words in (
         "recorded.jsonl:2: trial 0 of `a` is recorded twice",
         ":3: this entry needs `reply`",
         ":3: `scores.reward`",
     ):
-        assert words in message
+        assert words in str(raised.value)
 
 
 @pytest.fixture
@@ -129,7 +132,7 @@ def test_every_public_dataset_imports_and_runs(tmp_path):
         assert (file_format, len(bundle.cases), len(bundle.recordings), len(bundle.untranslated)) == expected
         splits |= {case.id: case.split for case in add_to_suite(bundle, tmp_path, f"v{number}").cases}
     assert len(splits) == 233  # Inspect's two one-line samples ask the same
-    report = SuiteFolder(tmp_path).run(version="v0")
+    report = report_of(SuiteFolder(tmp_path), "v0")
     assert {result["case_id"] for result in report["results"]} == {key for key in splits if splits[key] == "dev"}
     assert (report["crashes"], report["all_pass"]["passed"], report["all_pass"]["errors"]) == (0, 0, 0)
     assert (tmp_path / "agent.py").read_text() == "the user's own"
@@ -146,7 +149,7 @@ def test_every_public_recording_imports_and_runs(tmp_path):
         lines += [recording | {"trial": None} for recording in bundle.recordings]
     suite = SuiteFolder(tmp_path)
     suite.lines("recordings/v0.jsonl", lines)  # one run for all
-    report = suite.run(version="v0")
+    report = report_of(suite, "v0")
     assert (report["cases"], report["attempts"], report["checks"]["reward"]["rate"]) == (55, 56, 0.76)
     assert sum(len(row["tool_calls"]) for row in suite.rows("agent_runs", version="v0")) == 442
 
@@ -236,6 +239,10 @@ def test_ticket_rows_keep_their_split_and_effect(read, suite):
     with pytest.raises(UsageError, match="A scenario is in one split"):
         add_to_suite(read(row | {"id": "008", "split": "dev"}), suite.path, "more")
     assert snapshot(suite.path) == before
+
+
+def test_a_recording_keeps_an_id_of_zero(read):
+    assert list(read([{"case_id": n, "input": "same", "reply": "ok"} for n in (0, 1)]).cases) == ["0", "1"]
 
 
 def test_logged_exchanges_join_into_conversations(read):

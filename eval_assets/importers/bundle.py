@@ -6,8 +6,8 @@ from typing import Any
 
 from eval_assets.agents.recorded import Recording
 from eval_assets.errors import UsageError
-from eval_assets.fingerprint import digest
 from eval_assets.suite.case_files import Row
+from eval_assets.suite.dataset import default_id
 from eval_assets.suite.validation import validated
 
 Json = dict[str, Any]
@@ -58,9 +58,10 @@ class Bundle:
 
     def add_run(self, place: str, case: Json, result: Json, said: Json | None = None) -> None:
         """A recorded attempt. Runs of one case are its trials."""
-        case_id = str(case.get("id") or _id_of(case))
-        if case_id not in self.cases or self.cases[case_id] | {"id": case_id} != case | {"id": case_id}:
-            self.add_case(place, case | {"id": case_id})
+        case_id = _id_of(case) if case.get("id") in (None, "") else str(case["id"])
+        case = case | {"id": case_id}
+        if self.cases.get(case_id) != case:
+            self.add_case(place, case)
         trials = self._trials.setdefault(case_id, set())
         trial = max(trials, default=-1) + 1 if result.get("trial") is None else result["trial"]
         recording = {"case_id": case_id} | {key: value for key, value in result.items() if value is not None}
@@ -82,4 +83,4 @@ class Bundle:
 
 def _id_of(case: Json) -> str:
     """From what was asked, so that two recordings of the same questions pair up in `compare`."""
-    return f"case-{digest([case['input'], case['turns']] if case.get('turns') else case['input'])[:12]}"
+    return default_id(None, [case["input"], case["turns"]] if case.get("turns") else case["input"])

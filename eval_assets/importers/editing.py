@@ -1,7 +1,6 @@
 """Changing a suite's files: the user's text stays as it was, and a change that breaks the suite is undone."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import yaml
 
 from eval_assets.errors import UsageError
-from eval_assets.files import scratch_file
+from eval_assets.files import write_bytes
 from eval_assets.suite.folder import SUITE_FILE, Suite
 
 
@@ -55,7 +54,7 @@ def write_checked(folder: Path, files: dict[str, str], holds: Callable[[Suite], 
     try:
         for path, text in paths.items():
             # A cut-off emoji in a log stays the JSON escape that it was.
-            _replace(path, text.encode(errors="backslashreplace"))
+            write_bytes(path, text.encode(errors="backslashreplace"))
         suite = Suite(folder)
         if not holds(suite):
             raise UsageError(f"{', '.join(files)}: the suite would not read this as it was meant. Add it by hand.")
@@ -64,16 +63,8 @@ def write_checked(folder: Path, files: dict[str, str], holds: Callable[[Suite], 
             if content is None:
                 path.unlink(missing_ok=True)
             else:
-                _replace(path, content)
+                write_bytes(path, content)
         if isinstance(error, UsageError):
             raise UsageError(*error.problems, "So nothing was changed.") from None
         raise
     return suite
-
-
-def _replace(path: Path, content: bytes) -> None:
-    with scratch_file(path.parent) as scratch:
-        scratch.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, scratch)
-        scratch.replace(path)

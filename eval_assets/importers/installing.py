@@ -102,8 +102,8 @@ def _new_settings(bundle: Bundle) -> str:
         return cases + "split: {test_percent: 0}  # a recorded run cannot be tuned, so nothing is held out\n"
     percent = SplitSettings().test_percent
     splits = {case.get("split") or split_of(case.get("scenario", key), percent) for key, case in bundle.cases.items()}
-    split = f"{percent}}}" if "dev" in splits else "0}  # too few cases to hold any out"
-    return f"{cases}split: {{test_percent: {split}\n\n{_STAND_IN_AGENT}{_MODEL_HINT}"
+    split = f"{{test_percent: {percent}}}" if "dev" in splits else "{test_percent: 0}  # too few cases to hold any out"
+    return f"{cases}split: {split}\n\n{_STAND_IN_AGENT}{_MODEL_HINT}"
 
 
 def _not_yet_in(suite: Suite, bundle: Bundle) -> list[Json]:

@@ -22,7 +22,7 @@ class Untranslatable(Exception):
     """Says why an assertion has no equal here."""
 
 
-def literal(text: str) -> str:
+def escaped(text: str) -> str:
     # Not re.escape: it makes `a\ b` of `a b`, and a case's entries lose the spaces at their ends.
     return _UNSEEN.sub(lambda match: f"\\u{ord(match[0]):04x}", _SPECIAL.sub(r"\\\g<0>", text))
 
@@ -30,8 +30,10 @@ def literal(text: str) -> str:
 def any_of(texts: list[str], *, ignore_case: bool = False) -> str:
     if not texts or not all(texts):
         raise Untranslatable("it has no text to look for")
-    pattern = "|".join(map(literal, texts))
-    return f"(?i:{pattern})" if ignore_case else f"(?:{pattern})" if len(texts) > 1 else pattern
+    pattern = "|".join(map(escaped, texts))
+    if ignore_case:
+        return f"(?i:{pattern})"
+    return f"(?:{pattern})" if len(texts) > 1 else pattern
 
 
 def all_of(patterns: list[str]) -> str:

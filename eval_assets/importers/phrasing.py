@@ -30,14 +30,13 @@ def chosen_record(bundle: Bundle, path: Path, wanted: str | None) -> Json:
         raise UsageError(f"{path}: this is a dataset, and holds no recorded run. Use `eval-assets import`.")
     if wanted is None and len(bundle.recordings) == 1:
         return bundle.said[0]
-    names = [(run.get("metadata", {}).get("record"), run["case_id"]) for run in bundle.recordings]
-    numbers = range(1, len(names) + 1)
-    found = [n for n in numbers if wanted and wanted in names[n - 1]] or [n for n in numbers if str(n) == wanted]
-    if len({digest(bundle.said[number - 1]) for number in found}) == 1:
-        return bundle.said[found[0] - 1]
+    names = {n: (run.get("metadata", {}).get("record"), run["case_id"]) for n, run in enumerate(bundle.recordings, 1)}
+    said = dict(enumerate(bundle.said, 1))
+    found = [n for n in names if wanted and wanted in names[n]] or [n for n in names if str(n) == wanted]
+    if len({digest(said[n]) for n in found}) == 1:
+        return said[found[0]]
     listing = "".join(
-        f"\n  {n}  {names[n - 1][0] or names[n - 1][1]}  {as_text(bundle.said[n - 1]['input'])!r:.60}"
-        for n in (found or numbers)[:20]
+        f"\n  {n}  {names[n][0] or names[n][1]}  {as_text(said[n]['input'])!r:.60}" for n in (found or list(names))[:20]
     )
     cause = f"{len(found) or 'no'} runs called `{wanted}`" if wanted else f"{len(names)} runs"
     raise UsageError(f"{path} holds {cause}. Choose one with --record and its number or id:{listing}")

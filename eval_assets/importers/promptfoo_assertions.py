@@ -6,7 +6,7 @@ from typing import Any
 
 from eval_assets.errors import UsageError
 from eval_assets.importers.bundle import Json
-from eval_assets.importers.patterns import Untranslatable, absent, all_of, any_of, from_javascript, literal
+from eval_assets.importers.patterns import Untranslatable, absent, all_of, any_of, escaped, from_javascript
 from eval_assets.suite.case import Expect, as_text
 from eval_assets.suite.validation import validated
 from eval_assets.suite.yaml_document import parse_yaml
@@ -74,7 +74,7 @@ def _pattern(kind: str, value: Any) -> str | None:
         case "starts-with":
             return r"\A" + any_of([_text(value)])
         case "equals":
-            return rf"\A{literal(_text(value))}\Z"
+            return rf"\A{escaped(_text(value))}\Z"
         case "regex":
             return from_javascript(_text(value))
     return None

@@ -13,6 +13,9 @@ def read_own_recordings(source: Source) -> Bundle:
     for record in source.records:
         with record.read_as("a result with its input", "Add `input` beside `reply`.") as line:
             result = dict(line)
-            case = {"id": result.pop("case_id", None) or result.pop("id", None), "input": result.pop("input")}
+            case_id = result.pop("case_id", None)
+            if case_id in (None, ""):
+                case_id = result.pop("id", None)
+            case = {"id": case_id, "input": result.pop("input")}
             bundle.add_run(record.place, case, result)
     return bundle

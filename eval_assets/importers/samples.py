@@ -10,6 +10,7 @@ from eval_assets.importers.source import Record, Source
 from eval_assets.suite.case import as_text
 
 _GRADED = "a model grades it. Add the `reference` judge, which compares the reply with `answer`"
+_NEEDS_A_JUDGE = {"graded": _GRADED, "choice": f"a letter is in most replies, so {_GRADED}"}
 
 
 def is_openai_evals(first: Record) -> bool:
@@ -30,12 +31,7 @@ def read_openai_evals(source: Source, scorer: str = "match") -> Bundle:
     for record in source.records:
         with record.read_as("an openai/evals sample", "A sample has `input` and `ideal`.") as sample:
             ideal = _listed(sample.get("ideal"))
-            try:
-                if scorer == "graded":
-                    raise Untranslatable(_GRADED)
-                pattern, untranslated = (r"\A" if scorer == "match" else "") + any_of(ideal), []
-            except Untranslatable as reason:
-                pattern, untranslated = "", [({"ideal": ideal}, str(reason))] if ideal else []
+            pattern, untranslated = _translated("ideal", ideal, scorer)
             case = _case(sample, sample["input"], ideal, pattern, used=("input", "ideal"))
             bundle.add_case(record.place, case, untranslated)
     return bundle
@@ -54,18 +50,27 @@ def read_inspect(source: Source, scorer: str = "includes") -> Bundle:
             asked, targets = sample[keys[0]], _listed(sample.get(keys[1]))
             if choices := _choices(sample.get("choices")):
                 asked = _with_choices(asked, choices)
-            try:
-                if choices or scorer == "graded":
-                    raise Untranslatable(f"a letter is in most replies, so {_GRADED}" if choices else _GRADED)
-                pattern, untranslated = any_of(targets, ignore_case=True), []
-            except Untranslatable as reason:
-                pattern, untranslated = "", [({"target": targets}, str(reason))] if targets else []
+            pattern, untranslated = _translated("target", targets, "choice" if choices else scorer, ignore_case=True)
             if any(sample.get(key) for key in ("sandbox", "files", "setup")):
                 bundle.note("`sandbox`, `files` and `setup` are kept in `expect.extra`. Nothing is set up from them.")
             # Among choices, several targets are all to be picked.
             answers = [" and ".join(targets)] if choices and targets else targets
             bundle.add_case(record.place, _case(sample, asked, answers, pattern, used=keys), untranslated)
     return bundle
+
+
+def _translated(
+    key: str, answers: list[str], scorer: str, *, ignore_case: bool = False
+) -> tuple[str, list[tuple[Any, str]]]:
+    """The pattern that scores the answers, or else why there is none."""
+    if not answers:
+        return "", []
+    try:
+        if scorer in _NEEDS_A_JUDGE:
+            raise Untranslatable(_NEEDS_A_JUDGE[scorer])
+        return (r"\A" if scorer == "match" else "") + any_of(answers, ignore_case=ignore_case), []
+    except Untranslatable as reason:
+        return "", [({key: answers}, str(reason))]
 
 
 def _case(sample: Json, asked: Any, answers: list[str], pattern: str, used: tuple[str, ...]) -> Json:

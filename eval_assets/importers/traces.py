@@ -6,7 +6,7 @@ from typing import Any
 
 from eval_assets.agents.transcript import json_or_text, spoken_turns, tool_calls_in
 from eval_assets.errors import UsageError
-from eval_assets.importers import span_attributes as said
+from eval_assets.importers import span_attributes as genai
 from eval_assets.importers.bundle import Bundle, Json
 from eval_assets.importers.conversation import as_input, split_prompt, summed_usage
 from eval_assets.importers.source import Record, Source
@@ -35,33 +35,33 @@ def read_otel(source: Source) -> Bundle:
 class _Trace:
     def __init__(self, spans: dict[str, Span]) -> None:
         self._by_id = spans
-        self.spans = sorted(filter(said.operation, spans.values()), key=lambda span: (span.start_s, -span.end_s))
-        self.exchanges = self._innermost(lambda span: said.input_messages(span) or said.output_messages(span))
+        self.spans = sorted(filter(genai.operation, spans.values()), key=lambda span: (span.start_s, -span.end_s))
+        self.exchanges = self._innermost(lambda span: genai.input_messages(span) or genai.output_messages(span))
         # What a model says inside a tool is that tool's business, and not the reply.
-        self.own = [span for span in self.exchanges if not any(map(said.is_tool, self._ancestors(span)))]
+        self.own = [span for span in self.exchanges if not any(map(genai.is_tool, self._ancestors(span)))]
         outermost = self.spans[0] if self.spans else None
-        self.root = outermost if outermost and said.operation(outermost) in ("agent", "chain") else None
+        self.root = outermost if outermost and genai.operation(outermost) in ("agent", "chain") else None
 
     def question(self) -> tuple[str, Any]:
         """The system prompt, and the input. A chain's own input comes first: a model sees it wrapped in a template."""
-        prompt, history = split_prompt(said.input_messages(self.own[0]) if self.own else [])
+        prompt, history = split_prompt(genai.input_messages(self.own[0]) if self.own else [])
         if asked := self._at_root("input.value", "input", "question", "query"):
             return prompt, asked
         return prompt, as_input(history[0]["content"]) if len(history) == 1 else history
 
     def result(self) -> Json:
-        outputs = [message for span in self.own for message in said.output_messages(span)]
-        last_words = spoken_turns(said.output_messages(self.own[-1])) if self.own else []
+        outputs = [message for span in self.own for message in genai.output_messages(span)]
+        last_words = spoken_turns(genai.output_messages(self.own[-1])) if self.own else []
         reply = self._at_root("output.value", "output", "answer") or (last_words[0][1] if last_words else "")
-        metered = self._innermost(said.usage)
-        models = list(dict.fromkeys(filter(None, map(said.model, metered or self.exchanges))))
-        documents = [document for span in self._innermost(said.documents) for document in said.documents(span)]
+        metered = self._innermost(genai.usage)
+        models = list(dict.fromkeys(filter(None, map(genai.model, metered or self.exchanges))))
+        documents = [document for span in self._innermost(genai.documents) for document in genai.documents(span)]
         return {
             "reply": reply,
             "tool_calls": self._tool_calls(),
             "evidence": documents,
             "messages": outputs,
-            "usage": summed_usage(map(said.usage, metered)),
+            "usage": summed_usage(map(genai.usage, metered)),
             # One name for the tokens of several models would give them the wrong price.
             "model": " + ".join(models) or None,
             "latency_s": round(max(span.end_s for span in self.spans) - self.spans[0].start_s, 6),
@@ -80,7 +80,7 @@ class _Trace:
             answers = (
                 _last_tool_results(later) for later in self.exchanges[index + 1 :] if self._same_tool(span, later)
             )
-            for request in tool_calls_in([*said.output_messages(span), *next(answers, [])]):
+            for request in tool_calls_in([*genai.output_messages(span), *next(answers, [])]):
                 named = [entry for entry in unclaimed if entry[1]["name"] == request["name"]]
                 for key in ("id", "arguments"):
                     named = [entry for entry in named if entry[1][key] == request[key]] or named
@@ -96,8 +96,8 @@ class _Trace:
     def _executed(self) -> Iterator[tuple[float, Json]]:
         """Two instrumentations may each give one call a span."""
         seen: list[tuple[Span, Json]] = []
-        for span in filter(said.is_tool, self.spans):
-            if not (call := said.tool_call(span)):
+        for span in filter(genai.is_tool, self.spans):
+            if not (call := genai.tool_call(span)):
                 continue
             for earlier, known in seen:
                 overlaps = call["id"] and call["id"] == known["id"] and span.start_s < earlier.end_s
@@ -111,11 +111,13 @@ class _Trace:
     def _innermost(self, has: Callable[[Span], object]) -> list[Span]:
         """A framework's span repeats what the client library's span inside it says, unless a tool lies between."""
         holders = [span for span in self.spans if has(span)]
-        outer = {above for span in holders for above in takewhile(lambda s: not said.is_tool(s), self._ancestors(span))}
+        outer: set[Span] = set()
+        for span in holders:
+            outer.update(takewhile(lambda above: not genai.is_tool(above), self._ancestors(span)))
         return [span for span in holders if span not in outer]
 
     def _same_tool(self, one: Span, other: Span) -> bool:
-        first, second = (next(filter(said.is_tool, self._ancestors(span)), None) for span in (one, other))
+        first, second = (next(filter(genai.is_tool, self._ancestors(span)), None) for span in (one, other))
         return first is second
 
     def _ancestors(self, span: Span) -> list[Span]:
@@ -126,5 +128,5 @@ class _Trace:
 
 
 def _last_tool_results(span: Span) -> list[Json]:
-    newest_first = takewhile(lambda message: message["role"] != "assistant", reversed(said.input_messages(span)))
+    newest_first = takewhile(lambda message: message["role"] != "assistant", reversed(genai.input_messages(span)))
     return [message for message in newest_first if message["role"] == "tool"][::-1]
