@@ -60,8 +60,10 @@ class ChatTools:
 
 
 class ChatAgent:
-    def __init__(self, settings: ChatAgentSettings, tools: ChatTools, model: Model) -> None:
-        self._max_steps, self._tools, self._model = settings.max_steps, tools, model
+    def __init__(
+        self, settings: ChatAgentSettings, tools: ChatTools, model: Model, redact: Callable[[str], str]
+    ) -> None:
+        self._max_steps, self._tools, self._model, self._redact = settings.max_steps, tools, model, redact
 
     async def set_up(self, session: Session) -> None:
         await self._tools.enter(session)
@@ -94,7 +96,7 @@ class ChatAgent:
                     call.update(result=await toolbox.call(name, arguments, session.lane), error=None)
                     content = as_text(call["result"])
                 except Exception as error:
-                    call["error"] = str(error) if isinstance(error, UsageError) else describe(error)
+                    call["error"] = self._redact(str(error) if isinstance(error, UsageError) else describe(error))
                     content = f"Error: {call['error']}"
                 messages.append({"role": "tool", "tool_call_id": request.get("id"), "content": content})
                 history.append(messages[-1])

@@ -54,13 +54,14 @@ def pin_version(output: Output, folder: Path, version: str | None, execution: in
             raise UsageError("Name the version to pin, or set `baseline:` in suite.yaml.")
         partition = Partition(version, "dev")
         workspace.suite.version(version)
+        first_run = Evaluation(workspace, Request(version))
         if execution is None and not workspace.store.newest("aggregates", partition):
-            first_run = Evaluation(workspace, Request(version))
             first_run.check()
             bring_up_to_date(first_run)
         aggregates = execution_table(workspace, "aggregates", partition, execution)
         runs = aggregates.parent("case_results").parent("agent_runs")
         evaluation = Evaluation(workspace, Request(version, retry_crashes=True), stored_runs=runs)
+        evaluation.budget = first_run.budget
         evaluation.check()
         notes: list[str] = []
         pinned = pin_baseline(evaluation, runs, notes)

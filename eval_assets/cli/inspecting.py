@@ -70,6 +70,8 @@ def show_status(output: Output, folder: Path) -> None:
         output.line(f"{partition['version']} on {partition['split']}: {state.replace('_', ' ')}", "bold")
         for asset, reasons in partition["stale"].items() if state == "stale" else ():
             output.line(f"  {asset}: {'; '.join(reasons)}")
+        if state == "fresh" and partition["runs_again"]:
+            output.line("  Its agent declares no `revision`, so `run` calls it again all the same.")
         for problem in partition["errors"]:
             output.line(f"  {problem}", "red")
     if not partitions:
@@ -78,15 +80,16 @@ def show_status(output: Output, folder: Path) -> None:
 
 
 def _state(workspace: Workspace, version: str, split: str) -> dict[str, Any]:
-    partition = {"version": version, "split": split, "stale": {}, "errors": []}
+    partition = {"version": version, "split": split, "stale": {}, "errors": [], "runs_again": False}
     try:
-        stale = plan(repetition(workspace, Request(version, split), with_comparison=True))
+        stale = plan(evaluation := repetition(workspace, Request(version, split), with_comparison=True))
     except UsageError as error:
         return partition | {"state": "broken", "errors": error.problems}
     # The dataset is shared: an edit to the other split's cases changes nothing here.
     stale.pop("dataset", None)
     never_run = stale.get("agent_runs") == stale.get("aggregates") == [NEVER_BUILT]
-    return partition | {"state": "never_run" if never_run else "stale" if stale else "fresh", "stale": stale}
+    state = "never_run" if never_run else "stale" if stale else "fresh"
+    return partition | {"state": state, "stale": stale, "runs_again": evaluation.is_opaque}
 
 
 def show_report(

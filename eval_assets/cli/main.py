@@ -86,8 +86,17 @@ def run(
     from eval_assets.pipeline.request import Request
 
     with command_output(as_json) as output:
-        asked = version, split.value, selected_names(only), trials, no_judge, fresh, reason
-        request = Request(*asked, budget=budget, dry_run=dry_run)
+        request = Request(
+            version,
+            split.value,
+            only=selected_names(only),
+            trials=trials,
+            no_judge=no_judge,
+            fresh=fresh,
+            reason=reason,
+            budget=budget,
+            dry_run=dry_run,
+        )
         if dry_run:
             from eval_assets.cli.forecasting import show_forecast
 

@@ -1,13 +1,12 @@
 """`ui`."""
 
 import os
-import socket
 import sys
 from pathlib import Path
 
 from eval_assets.cli.output import Output
+from eval_assets.cli.ports import listen_on
 from eval_assets.defs.instance import open_instance
-from eval_assets.errors import UsageError
 from eval_assets.store.disk import naming_a_full_disk
 from eval_assets.store.home import Home
 from eval_assets.suite.folder import Suite
@@ -17,10 +16,7 @@ _HOST = "127.0.0.1"
 
 def serve_dagster(output: Output, folder: Path, port: int) -> None:
     home = Home(Suite(folder).folder)
-    try:
-        socket.create_server((_HOST, port)).close()
-    except OSError as error:
-        raise UsageError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
+    listen_on(_HOST, port).close()
     with naming_a_full_disk(home), open_instance(home) as instance:
         dagster_home = instance.root_directory
     url = f"http://{_HOST}:{port}"

@@ -1,13 +1,12 @@
 """`view`."""
 
-import socket
 from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 
 from eval_assets.cli.output import Output
-from eval_assets.errors import UsageError
+from eval_assets.cli.ports import listen_on
 from eval_assets.review.app import review_app
 from eval_assets.review.guard import HOST
 from eval_assets.suite.folder import Suite
@@ -15,10 +14,7 @@ from eval_assets.suite.folder import Suite
 
 def serve_review(output: Output, suite: Path, port: int, show_test: bool) -> None:
     app = review_app(Suite(suite).folder, output, show_test=show_test)
-    try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        raise UsageError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from None
+    listener = listen_on(HOST, port)
     url = f"http://{HOST}:{listener.getsockname()[1]}"
     output.line(f"The review page is at {url}. Stop it with Ctrl-C.")
     output.result({"url": url})

@@ -24,6 +24,8 @@ from eval_assets.reports.current import summary_of_comparison, summary_of_run
 from eval_assets.reports.judging import summarize_calibration, summarize_pairwise
 from eval_assets.reports.webhook import alert_on_comparison
 
+_GROUPS = dict.fromkeys(GATE_ASSETS, "gate") | dict.fromkeys(JUDGING_ASSETS, "judges")
+
 
 def build_assets(targets: Iterable[str], baseline: str | None) -> list[dg.AssetsDefinition]:
     specs = {
@@ -54,11 +56,7 @@ def _asset(stage: Stage, check_specs: list[dg.AssetCheckSpec], more_deps: list[d
         stage.asset,
         deps=[*stage.parents, *more_deps],
         description=stage.description,
-        group_name="gate"
-        if stage.asset in GATE_ASSETS
-        else "judges"
-        if stage.asset in JUDGING_ASSETS
-        else "evaluation",
+        group_name=_GROUPS.get(stage.asset, "evaluation"),
         kinds={"parquet"},
         partitions_def=None if stage.asset == "dataset" else PARTITIONS,
         metadata={"dagster/column_schema": column_schema(stage.asset)},

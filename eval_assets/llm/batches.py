@@ -45,7 +45,7 @@ class Batches:
         response = lines.get(custom_id, {}).get("response")
         if not response:
             why = lines.get(custom_id, {}).get("error") or batch.get("errors") or "no result for this request"
-            raise EndpointError(f"batch {batch_id} is {batch['status']}: {to_json(why).decode()[:600]}")
+            raise EndpointError(f"batch {batch_id} is {batch['status']}: {self._http.excerpt(to_json(why))}")
         if response.get("status_code") != 200:
             raise self._http.refusal(int(response.get("status_code") or 500), to_json(response.get("body")))
         return self._http.completion(to_json(response.get("body")), 0.0)
@@ -76,7 +76,8 @@ class Batches:
             except EndpointError as error:
                 if error.fault is Fault.UNKNOWN_MODEL and not batch:  # a 404: the provider has dropped it
                     return {"status": "gone"}, {}
-                if error.fault is Fault.WRONG_KEY or (failed_polls := failed_polls + 1) > _MOST_FAILED_POLLS:
+                failed_polls += 1
+                if error.fault in (Fault.WRONG_KEY, Fault.FORBIDDEN) or failed_polls > _MOST_FAILED_POLLS:
                     raise
             await asyncio.sleep(wait_s)
             wait_s = min(1.5 * wait_s, _LONGEST_POLL_S)

@@ -9,12 +9,14 @@ from eval_assets.llm.pacing import off_the_clock
 
 # How long only failures may last: on an endpoint that never answered, and on one that did.
 _PATIENCE_S = {
-    **dict.fromkeys((Fault.WRONG_KEY, Fault.UNKNOWN_MODEL), (0, 0)),
+    **dict.fromkeys((Fault.WRONG_KEY, Fault.FORBIDDEN, Fault.UNKNOWN_MODEL), (0, 0)),
     **dict.fromkeys((Fault.UNREACHABLE, Fault.NO_CREDIT), (2, 15)),
     **dict.fromkeys((Fault.PASSING, Fault.SLOW), (4, 15)),
     Fault.THROTTLED: (120, 300),
 }
 _LEAST_REQUESTS = 4
+# Moderation refuses at once, so a few flagged cases fail in a row before any other has been answered.
+_FAILING_REQUESTS = {Fault.UNREACHABLE: 1, Fault.NO_CREDIT: 1, Fault.FORBIDDEN: 20}
 
 
 class Breaker:
@@ -47,7 +49,7 @@ class Breaker:
                 self.shed_at = len(self._failing)
             elif self.shed_at is not None and len(self._failing) >= self.shed_at + _LEAST_REQUESTS:
                 self.trip(reason)
-        elif len(self._failing) >= _LEAST_REQUESTS or fault in (Fault.UNREACHABLE, Fault.NO_CREDIT):
+        elif len(self._failing) >= _FAILING_REQUESTS.get(fault, _LEAST_REQUESTS):
             self.trip(reason)
 
     def trip(self, reason: str) -> None:

@@ -25,6 +25,7 @@ _RETRIES_USED = {Fault.PASSING: 1, Fault.UNREACHABLE: 1, Fault.THROTTLED: 1, Fau
 _ADVICE = {
     Fault.UNREACHABLE: "Check `base_url`, and that the server is up.",
     Fault.WRONG_KEY: "Check the key that `api_key_env` names, and that it may use this model.",
+    Fault.FORBIDDEN: "Check that the key may use this model, and that the provider allows this text.",
     Fault.NO_CREDIT: "Check the account's balance and quota.",
     Fault.UNKNOWN_MODEL: "Check `model`, and that `base_url` ends as the provider says, usually in /v1.",
     Fault.THROTTLED: "Set `requests_per_minute` or `tokens_per_minute`, or try later.",

@@ -25,6 +25,8 @@ class Fault(Enum):
     THROTTLED = auto()
     UNREACHABLE = auto()
     WRONG_KEY = auto()
+    FORBIDDEN = auto()
+    """A key without access, or one request that moderation refused."""
     NO_CREDIT = auto()
     UNKNOWN_MODEL = auto()
 
@@ -37,8 +39,10 @@ class Fault(Enum):
             return cls.NO_CREDIT
         if status == 429:
             return cls.THROTTLED
-        if status in (401, 403) or _WRONG_KEY.search(said):
+        if status == 401 or _WRONG_KEY.search(said):
             return cls.WRONG_KEY
+        if status == 403:
+            return cls.FORBIDDEN
         if status in (404, 405) or status < 400 or _UNKNOWN_MODEL.search(said):
             return cls.UNKNOWN_MODEL
         return cls.REJECTED if status in (400, 422) else cls.FINAL

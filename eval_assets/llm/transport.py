@@ -22,6 +22,8 @@ from eval_assets.llm.redaction import redactor
 from eval_assets.llm.responses import as_chat_completion, as_responses_request
 from eval_assets.suite.model_settings import ModelSettings
 
+_CONNECT_S = 5
+
 
 class Transport(Protocol):
     async def post(self, body: dict[str, Any], tag: str) -> Completion:
@@ -37,7 +39,7 @@ def proxy_for(address: str) -> str | None:
 def open_session() -> aiohttp.ClientSession:
     connector = aiohttp.TCPConnector(limit=0)
     return aiohttp.ClientSession(
-        connector=connector, timeout=aiohttp.ClientTimeout(), cookie_jar=aiohttp.DummyCookieJar()
+        connector=connector, timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_S), cookie_jar=aiohttp.DummyCookieJar()
     )
 
 
@@ -72,10 +74,10 @@ class Http:
         if completion := parse_completion(raw, latency_s, as_chat_completion if self._speaks_responses else None):
             return completion
         wanted = "finished response" if self._speaks_responses else "chat completion"
-        raise EndpointError(f"the reply is not a {wanted}: {self._excerpt(raw)}", Fault.PASSING)
+        raise EndpointError(f"the reply is not a {wanted}: {self.excerpt(raw)}", Fault.PASSING)
 
     def refusal(self, status: int, raw: bytes, retry_after_s: float | None = None) -> EndpointError:
-        said = self._excerpt(raw)
+        said = self.excerpt(raw)
         return EndpointError(f"HTTP {status}: {said}", Fault.of(status, said), retry_after_s)
 
     async def send(self, method: str, route: str, body: object = None, most: int = MOST_REPLY_BYTES) -> bytes:
@@ -95,6 +97,8 @@ class Http:
                 raw = await read_at_most(response, most)
         except aiohttp.ClientConnectorError as error:
             raise EndpointError(f"cannot connect ({error.os_error})", Fault.UNREACHABLE) from None
+        except aiohttp.ConnectionTimeoutError:
+            raise EndpointError(f"cannot connect (no answer in {_CONNECT_S} s)", Fault.UNREACHABLE) from None
         except TimeoutError:
             raise EndpointError(f"no whole reply in {self._settings.timeout_s:g} s (`timeout_s`)", Fault.SLOW) from None
         except aiohttp.ClientError as error:
@@ -103,7 +107,7 @@ class Http:
             raise self.refusal(response.status, raw, _retry_after(response.headers))
         return raw
 
-    def _excerpt(self, raw: bytes) -> str:
+    def excerpt(self, raw: bytes) -> str:
         return " ".join(self._redact(raw[:10_000].decode(errors="replace")).split())[:600] or "(empty)"
 
 

@@ -59,6 +59,11 @@ class Costing:
         return row
 
 
+def prices_digest(settings: SuiteSettings) -> str:
+    prices = {name: [model.model, model.price.model_dump()] for name, model in settings.models.items() if model.price}
+    return digest([settings.currency, prices])
+
+
 def models_named(agent: AgentSettings) -> tuple[str | None, str | None]:
     """The agent's own and its simulated user's."""
     return getattr(agent, "model", None), getattr(agent, "user_model", None)

@@ -34,8 +34,7 @@ def due_on_dev(workspace: Workspace) -> Iterator[Due]:
         if _changed_only_by_itself(evaluation):
             continue
         if any(is_change(reason) for asset, reasons in stale.items() if asset != "dataset" for reason in reasons):
-            goal = "comparison" if evaluation.request.compare else "aggregates"
-            last = workspace.store.newest(goal, evaluation.partition)
+            last = workspace.store.newest(evaluation.request.deciding_asset, evaluation.partition)
             # What a run settles by itself, such as the list of executions, is no part of the change.
             inputs = [s.inputs(evaluation) for s in stages_of(evaluation) if s.asset not in ("dataset", "history")]
             yield Due(evaluation.request, list(stale), digest([inputs, last and last.name]))

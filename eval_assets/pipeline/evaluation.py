@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 from eval_assets.errors import Problems
 from eval_assets.fingerprint import digest
@@ -16,7 +15,6 @@ from eval_assets.pipeline.metrics import check_names
 from eval_assets.pipeline.request import Request, select_cases
 from eval_assets.pipeline.subject import Subject, subject_of
 from eval_assets.pipeline.workspace import Workspace
-from eval_assets.store.journal import Journal
 from eval_assets.store.tables import Partition, Table
 from eval_assets.suite.agent_settings import OutsideAgentSettings
 from eval_assets.suite.case import Case
@@ -24,8 +22,6 @@ from eval_assets.suite.folder import Version
 from eval_assets.usercode.revision import UserCode
 
 FIRST_ROUND = "first"
-# A journal is open for one command or one Dagster run, and all its evaluations share it.
-_ROUNDS_SAMPLED: WeakKeyDictionary[Journal, set[str]] = WeakKeyDictionary()
 
 
 class Evaluation:
@@ -102,11 +98,6 @@ class Evaluation:
         return isinstance(agent, OutsideAgentSettings) and not agent.revision
 
     @property
-    def rounds_sampled(self) -> set[str]:
-        """Those whose `agent_runs` this very command built."""
-        return _ROUNDS_SAMPLED.setdefault(self.workspace.journal, set())
-
-    @property
     def _scope(self) -> str:
         request = self.request
         return "|".join([request.version, request.split, str(request.no_judge), *sorted(request.only)])
@@ -142,8 +133,12 @@ class Evaluation:
 
     def close_round(self) -> None:
         """Once its results are out, by whichever command, the next `--fresh` must start another."""
-        if not self.is_rescore and not self.budget.was_cut_short:
-            self.workspace.journal.close_round(self.sampling_round)
+        # An opponent's replies are out only with the duels, and a kill before then must not cost them.
+        if self.is_rescore or self.budget.was_cut_short or self.request.goal == "agent_runs":
+            return
+        self.workspace.journal.close_round(self.sampling_round)
+        if (duels := self.tables.get("pairwise")) and duels.details["opponent"]:
+            self.workspace.journal.close_round(duels.parent("opponent").details["round"])
 
     def log_test_use(self) -> None:
         if self.request.split == "test" and not self._test_use_logged:

@@ -13,7 +13,8 @@ from eval_assets.judges.question import Answer, Question
 from eval_assets.llm.prices import Pricer, rough_tokens
 from eval_assets.pipeline.attempts import CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.scoring.asker import GUESSED_VERDICT_TOKENS, answer_key
+from eval_assets.pipeline.recovery import attempts_due, recover_verdicts
+from eval_assets.pipeline.scoring.asker import answer_key, likely_cost
 from eval_assets.pipeline.stages.agent_runs import live_jobs, recorded_rows
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
@@ -34,6 +35,7 @@ class Forecast:
 
 def forecast(evaluation: Evaluation) -> Forecast:
     due: list[Case] = []
+    recover_verdicts(evaluation)
     judge_costs = asyncio.run(_judge_costs(evaluation, _attempts_on_record(evaluation, due)))
     runs = evaluation.workspace.store.newest(
         "agent_runs", Partition(evaluation.request.version, evaluation.request.split)
@@ -47,7 +49,7 @@ def forecast(evaluation: Evaluation) -> Forecast:
     for case in due:
         shown = material_of(case.input, sample or _GUESSED_REPLY)
         questions = [question for judge in judges_for(evaluation.judges, case).values() for question in judge.questions]
-        judge_costs += [_price(evaluation, q.model_name, [q.system, shown], GUESSED_VERDICT_TOKENS) for q in questions]
+        judge_costs += [likely_cost(evaluation.suite.settings, question, shown) for question in questions]
 
     agent, spent = evaluation.version.agent, total(row["cost"] for row in past)
     if past and spent is not None:
@@ -68,11 +70,10 @@ def _attempts_on_record(evaluation: Evaluation, due: list[Case]) -> Iterator[Cas
         cases = {case.id: case for case in evaluation.cases}
         yield from ((cases[row["case_id"]], row) for row in recorded_rows(evaluation, agent, {}))
         return
-    for job in live_jobs(evaluation):
-        if journal.has_result(job.key, agent.timeout_s):
-            yield job.case, job.row(journal.result(job.key) or {})
-        else:
-            due.append(job.case)
+    jobs = live_jobs(evaluation)
+    lacking = {job.key: job.case for job in attempts_due(evaluation, agent, jobs)}
+    due += lacking.values()
+    yield from ((job.case, job.row(journal.result(job.key) or {})) for job in jobs if job.key not in lacking)
 
 
 async def _judge_costs(evaluation: Evaluation, attempts: Iterator[CaseAttempt]) -> list[float | None]:
@@ -82,7 +83,7 @@ async def _judge_costs(evaluation: Evaluation, attempts: Iterator[CaseAttempt]) 
     async def look_up(question: Question, shown: str, repeat: int) -> Answer:
         key = answer_key(question, shown, repeat)
         if not (record := evaluation.workspace.journal.result(key)):
-            costs[key] = _price(evaluation, question.model_name, [question.system, shown], GUESSED_VERDICT_TOKENS)
+            costs[key] = likely_cost(evaluation.suite.settings, question, shown)
         return Answer(question, shown, key, record or {"error": "not asked"})
 
     for case, run in attempts:

@@ -80,7 +80,7 @@ async def open_host(stack: AsyncExitStack, hosting: Hosting, lane: Lane) -> Host
 
 
 async def _open_agent(stack: AsyncExitStack, hosting: Hosting, models: dict[str, "Model"], lane: Lane) -> Agent:
-    settings, place = hosting.agent, hosting.place
+    settings, place, redact = hosting.agent, hosting.place, redactor_for(hosting.models, hosting.agent)
     # The user's code is imported on the lane, so that a connection made at import is used on the thread that made it.
     match settings:
         case kinds.PythonAgentSettings():
@@ -89,11 +89,13 @@ async def _open_agent(stack: AsyncExitStack, hosting: Hosting, models: dict[str,
         case kinds.ChatAgentSettings():
             from eval_assets.agents.chat import ChatAgent, ChatTools
 
-            return ChatAgent(settings, await lane.call(ChatTools, settings.tools, place), models[settings.model])
+            return ChatAgent(
+                settings, await lane.call(ChatTools, settings.tools, place), models[settings.model], redact
+            )
         case kinds.CommandAgentSettings():
             from eval_assets.agents.command import CommandAgent
 
-            return CommandAgent(settings, hosting.folder, place, redactor_for(hosting.models, settings))
+            return CommandAgent(settings, hosting.folder, place, redact)
         case kinds.HttpAgentSettings():
             from eval_assets.agents.http import HttpAgent, open_client
             from eval_assets.agents.wire import Wire
@@ -101,4 +103,4 @@ async def _open_agent(stack: AsyncExitStack, hosting: Hosting, models: dict[str,
             if not settings.url:
                 raise UsageError(f"{place}: `url` is empty. Fill it in, or export the variable that it reads.")
             client = await stack.enter_async_context(open_client())
-            return HttpAgent(settings, Wire(settings, place), client, redactor_for(hosting.models, settings))
+            return HttpAgent(settings, Wire(settings, place), client, redact)

@@ -10,6 +10,7 @@ from eval_assets.llm.models import require_callable
 from eval_assets.pipeline.attempts import Costing, Job, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.hosting import Hosting, open_host
+from eval_assets.pipeline.scoring.verdicts import questions_of
 from eval_assets.pipeline.workers import in_parallel, run_interruptibly
 from eval_assets.status import Ending
 from eval_assets.store.locks import exclusive
@@ -63,7 +64,7 @@ def require_user_model(version: Version, cases: Iterable[Case]) -> None:
 def _require_models(evaluation: Evaluation, called: list[str]) -> None:
     """The judges' too: better to hear of a missing key before the agent's run than after it."""
     problems = Problems()
-    for name in called + [question.model_name for judge in evaluation.judges.values() for question in judge.questions]:
+    for name in called + [question.model_name for question in questions_of(evaluation.judges)]:
         with problems.collect():
             require_callable(evaluation.suite, name)
             evaluation.budget.require_price(evaluation.suite, name)

@@ -36,7 +36,7 @@ def materialize(evaluation: Evaluation, stage: Stage, *, with_others: bool = Fal
     evaluation.tables[stage.asset] = table
     if stage.asset not in _HOLD_NO_RESULT:
         evaluation.log_test_use()
-    if stage.asset == ("comparison" if evaluation.request.compare else "aggregates"):
+    if stage.asset in (evaluation.request.deciding_asset, "pairwise"):
         evaluation.close_round()
     return table
 

@@ -103,6 +103,8 @@ def is_change(reason: str) -> bool:
 
 
 def retries(table: Table) -> list[str]:
+    if table.details.get("over_budget"):
+        return ["the budget stopped it"]
     count = table.details.get("retry")
     return [f"{count} errored or crashed, and will be tried again"] if count else []
 

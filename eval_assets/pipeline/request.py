@@ -39,6 +39,10 @@ class Request:
         return cls(version, split, only=tuple(aggregates.details["only"]), no_judge=aggregates.details["no_judge"])
 
     @property
+    def deciding_asset(self) -> str:
+        return "comparison" if self.compare else "aggregates"
+
+    @property
     def is_partial(self) -> bool:
         return bool(self.only) or self.no_judge
 

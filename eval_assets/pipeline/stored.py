@@ -42,7 +42,7 @@ def repetition(workspace: Workspace, request: Request, *, with_comparison: bool 
 
 
 def close_reported_round(workspace: Workspace, request: Request) -> None:
-    """A night that failed after its own calls were all made and scored must not stand in for the next night."""
+    """A night that got as far as its numbers must not stand in for the next, even if it was cut short."""
     if last := workspace.store.newest("aggregates", Partition(request.version, request.split)):
         workspace.journal.close_round(last.details["basis"]["changes"]["fresh calls"])
 

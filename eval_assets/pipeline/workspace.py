@@ -36,6 +36,8 @@ class Workspace:
     store: Store
     journal: Journal
     progress: Progress
+    rounds_sampled: set[str] = field(default_factory=set)
+    """Those whose `agent_runs` this very command built."""
     case_digests: dict[object, str] = field(default_factory=dict)
     """Versions share their cases, and there may be hundreds of versions."""
 

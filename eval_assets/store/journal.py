@@ -31,7 +31,7 @@ COMMIT;
 
 class Journal:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._execute = connection.execute
+        self.connection, self._execute = connection, connection.execute
 
     def result(self, key: str) -> dict[str, Any] | None:
         found = self._execute("SELECT record FROM results WHERE key = ?", [key]).fetchone()

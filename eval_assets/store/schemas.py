@@ -74,7 +74,7 @@ _SCORED_RUN = [
 _REFERENCE = ("reference", _TEXT, "baseline, or nights for this version's earlier fresh runs")
 _JUDGE = ("judge", _TEXT, "The judge's name")
 _CRITIQUE = ("critique", _TEXT, "The judge's reasoning, or why there is no verdict")
-_CALLS = ("calls", _TEXT, "Where it took several requests, each one's record, as JSON")
+_CALLS = ("calls", _TEXT, "The record of each request behind it, as JSON")
 _LABEL = [
     _JUDGE,
     _CASE_ID,

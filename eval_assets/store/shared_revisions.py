@@ -13,7 +13,7 @@ class JournalWithSharedRevisions(Journal):
     """The same local journal, whose code revisions are also kept beside the tables."""
 
     def __init__(self, local: Journal, shelf: S3Shelf) -> None:
-        self.__dict__ = local.__dict__
+        super().__init__(local.connection)
         self._shelf = shelf
 
     def code_revisions(self, code: str) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,12 @@ class Provenance:
 class Table:
     shelf: Shelf
     name: str
+    opened: dict[str, "Table"] = field(default_factory=dict, compare=False, repr=False)
+    """By name, for a whole store. A table never changes, so its footer is read and its hash is checked once."""
+
+    @classmethod
+    def named(cls, shelf: Shelf, name: str, opened: dict[str, "Table"]) -> "Table":
+        return opened.get(name) or opened.setdefault(name, cls(shelf, name, opened))
 
     @property
     def path(self) -> Path | str:
@@ -89,7 +95,7 @@ class Table:
         return self._footer[1]
 
     def parent(self, asset: str) -> "Table":
-        return Table(self.shelf, self.provenance.parents[asset])
+        return Table.named(self.shelf, self.provenance.parents[asset], self.opened)
 
     def verify(self) -> None:
         _ = self.provenance  # refuses a newer format
@@ -125,7 +131,7 @@ class Table:
         try:
             with self.shelf.source(self.name) as source, pq.ParquetFile(source) as file:
                 yield file
-        except (OSError, KeyError, TypeError, pa.ArrowException) as error:
+        except (OSError, KeyError, TypeError, ValueError, pa.ArrowException) as error:
             raise UsageError(f"{self.path} is missing or damaged ({error}). {_REMEDY}") from error
 
 
@@ -173,13 +179,14 @@ class Store:
     def __init__(self, home: Home, url: str | None = None) -> None:
         self._home = home
         self.shelf: Shelf = LocalShelf(home, home.path / "store") if url is None else S3Shelf(url)
+        self._table = partial(Table.named, self.shelf, opened={})
 
     def tables(self, asset: str, partition: Partition) -> list[Table]:
         """Oldest first."""
-        return [Table(self.shelf, name) for name in self.shelf.names(_folder(asset, partition))]
+        return [self._table(name) for name in self.shelf.names(_folder(asset, partition))]
 
     def all_tables(self) -> list[Table]:
-        return [Table(self.shelf, name) for name in self.shelf.all_names()]
+        return [self._table(name) for name in self.shelf.all_names()]
 
     def versions(self, split: str, asset: str = "aggregates") -> list[str]:
         """Those that have results, whether or not their prompt file is still there."""
@@ -188,13 +195,13 @@ class Store:
 
     def newest(self, asset: str, partition: Partition) -> Table | None:
         names = self.shelf.names(_folder(asset, partition))
-        return Table(self.shelf, names[-1]) if names else None
+        return self._table(names[-1]) if names else None
 
     def write(self, partition: Partition, provenance: Provenance, rows: Iterable[Row]) -> Table:
         with scratch_table(self._home) as scratch:
             write_parquet(scratch, provenance, rows)
             name = self.shelf.add(_folder(provenance.asset, partition), scratch, file_digest(scratch))
-        return Table(self.shelf, name)
+        return self._table(name)
 
 
 def _folder(asset: str, partition: Partition) -> str:

@@ -15,6 +15,13 @@ def _variable(text: str) -> str:
     return text
 
 
+def _sendable(params: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    wanted = params.get("response_format", {"type": "text"})
+    if not isinstance(wanted, dict) or "type" not in wanted:
+        raise ValueError("has a `response_format` with no `type`. Write it as {type: json_object}")
+    return params
+
+
 class Price(Strict):
     """For a million tokens, in the suite's currency."""
 
@@ -31,7 +38,7 @@ class ModelSettings(Strict):
     api: Literal["chat_completions", "responses"] = "chat_completions"
     temperature: Amount | None = None
     max_tokens: Count | None = None
-    params: Annotated[dict[str, JsonValue], MayBeEmpty] = Field(default_factory=dict)
+    params: Annotated[dict[str, JsonValue], MayBeEmpty, AfterValidator(_sendable)] = Field(default_factory=dict)
     response_format: Literal["json_schema", "json_object", "text"] = "json_schema"
     price: Price | None = None
     timeout_s: Seconds = 120

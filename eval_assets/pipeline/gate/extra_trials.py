@@ -1,6 +1,6 @@
 """Trials beyond a run's own: the baseline's, paid for once, and the ones that confirm a drop."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, product
 
@@ -8,6 +8,7 @@ from eval_assets.errors import UsageError
 from eval_assets.pipeline.attempts import CaseAttempt, Costing, Job, jobs_for, models_named, stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import Source, sampling_of
+from eval_assets.pipeline.gate.repricing import at_todays_prices, costing_of
 from eval_assets.pipeline.live_agent import make_attempts
 from eval_assets.status import Ending
 from eval_assets.store.tables import Row, Table
@@ -28,6 +29,10 @@ class ExtraTrials:
             return self._journal.first_failure(job.key, Ending.CRASH)
         return self._unfinished.get(job.key) or self._journal.result(job.key) or {}
 
+    def served_by(self, jobs: list[Job]) -> dict[str, str | None]:
+        """By key, the model behind each that has been made."""
+        return {job.key: record["model"] for job in jobs if (record := self.record(job))}
+
     def make(self, evaluation: Evaluation, jobs: list[Job], label: str) -> None:
         self._unfinished |= make_attempts(evaluation, [job for job in jobs if not self.record(job)], label)
 
@@ -47,7 +52,7 @@ def still_holds(evaluation: Evaluation, runs: Table) -> bool:
         subject = evaluation.subject
     except UsageError:  # its prompt or its code is gone
         return False
-    if evaluation.is_opaque and runs.details["round"] not in evaluation.rounds_sampled:
+    if evaluation.is_opaque and runs.details["round"] not in evaluation.workspace.rounds_sampled:
         return False
     if subject.code is None or "code" not in runs.details:
         return bool(subject.fingerprint == runs.details["agent_fingerprint"])
@@ -73,56 +78,54 @@ class BaselineAttempts:
 def baseline_attempts(evaluation: Evaluation, source: Source, note: Callable[[str], None]) -> BaselineAttempts:
     runs, gate, trials = source.runs, evaluation.suite.settings.gate, ExtraTrials(evaluation)
     endings = {(c.id, row["trial"]): row["ending"] for c, row in stored_attempts(evaluation.cases, runs, "ending")}
+    stored = at_todays_prices(evaluation, runs)
     if runs.details["agent"]["kind"] == "recorded":
-        return BaselineAttempts(stored_attempts(evaluation.cases, runs), len(endings))
+        return BaselineAttempts(stored, len(endings))
     wanted = product(range(max(gate.baseline_trials, runs.details["trials"])), evaluation.cases)
     lacking = ((case, trial) for trial, case in wanted if endings.get((case.id, trial), Ending.ERROR) == Ending.ERROR)
     jobs = jobs_for(source.version, *sampling_of(runs), lacking)
+    served_by = trials.served_by(jobs)
 
     def other_models() -> set[str]:
         own = runs.details["models"]
-        return (
-            {model for job in jobs if (model := trials.record(job).get("model"))} - {*own} if len(own) == 1 else set()
-        )
+        return set(filter(None, served_by.values())) - set(own) if len(own) == 1 else set()
 
-    due = [job for job in jobs if not trials.record(job)]
     baseline = evaluation_of(evaluation, source.version)
     baseline.judges = {}  # the candidate's judges score it, so its own need no key
-    is_unchanged = still_holds(baseline, runs)
-    if not is_unchanged:
-        _note_change(source, due, note)
-    elif due and not other_models():
-        due = _within_cap(evaluation, due, note)
-        # One call first, to see that the same model still answers.
-        trials.make(baseline, due[:1], "Baseline")
-        if not other_models():
-            trials.make(baseline, due[1:], "Baseline")
+    if not still_holds(baseline, runs):
+        _note_change(source, len(served_by) < len(jobs), note)
+    elif not other_models():
+        due = _due_within_cap(evaluation, jobs, served_by, note)
+        for part in (due[:1], due[1:]):  # one call first, to see that the same model still answers
+            if not other_models():
+                trials.make(baseline, part, "Baseline")
+                served_by |= trials.served_by(part)
     if others := other_models():
         note(f"{min(others)} now answers for {source.version}, so the baseline gets no further trials.")
 
-    further = [job for job in jobs if (record := trials.record(job)) and record["model"] not in others]
+    further = [job for job in jobs if job.key in served_by and served_by[job.key] not in others]
     # An error that could not be made good stays, so that its case counts as unscored.
     redone = {(job.case.id, job.trial) for job in further}
-    kept = ((c, row) for c, row in stored_attempts(evaluation.cases, runs) if (c.id, row["trial"]) not in redone)
-    costing = Costing(evaluation.suite.settings, *(models_named(baseline.version.agent) if is_unchanged else ()))
-    return BaselineAttempts(chain(kept, trials.attempts(further, costing)), len(endings.keys() - redone), len(further))
+    kept = ((case, row) for case, row in stored if (case.id, row["trial"]) not in redone)
+    made = trials.attempts(further, costing_of(evaluation.suite.settings, runs))
+    return BaselineAttempts(chain(kept, made), len(endings.keys() - redone), len(further))
 
 
-def _note_change(source: Source, due: list[Job], note: Callable[[str], None]) -> None:
+def _note_change(source: Source, lacks_trials: bool, note: Callable[[str], None]) -> None:
     name, details = source.version, source.runs.details
     if details["agent"]["kind"] not in ("http", "command") or "revision" in details:
         note(f"{name} has changed since these results. To move the baseline, run it, then: baseline pin {name}")
-    elif due:
+    elif lacks_trials:
         note(f"{name} declared no `revision` and may have changed since these results, so it gets no more trials.")
 
 
-def _within_cap(evaluation: Evaluation, due: list[Job], note: Callable[[str], None]) -> list[Job]:
-    """Half of the cap, so that the other half is left for confirming."""
-    allowed = due[: evaluation.suite.settings.gate.cap(len(evaluation.cases)) // 2]
-    if unmade := len(due) - len(allowed):
+def _due_within_cap(
+    evaluation: Evaluation, jobs: list[Job], made: Container[str], note: Callable[[str], None]
+) -> list[Job]:
+    """Half of the cap is left for confirming. Trials made earlier count, so that a rerun adds none."""
+    allowed = evaluation.suite.settings.gate.cap(len(evaluation.cases)) // 2
+    if unmade := sum(job.key not in made for job in jobs[allowed:]):
         note(f"The cap on extra calls left {unmade} baseline trials unmade (`gate.max_extra_calls`).")
-    if allowed:
-        evaluation.workspace.progress.say(
-            f"Making {len(allowed)} extra agent calls for the baseline. They are paid once."
-        )
-    return allowed
+    if due := [job for job in jobs[:allowed] if job.key not in made]:
+        evaluation.workspace.progress.say(f"Making {len(due)} extra agent calls for the baseline. They are paid once.")
+    return due

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from eval_assets.fingerprint import digest
@@ -17,11 +18,12 @@ from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Row
+from eval_assets.suite.settings import SuiteSettings
 
 if TYPE_CHECKING:
     from eval_assets.llm.client import Endpoints, Model
 
-GUESSED_VERDICT_TOKENS = 200
+_GUESSED_VERDICT_TOKENS = 200
 _TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 
 
@@ -44,9 +46,20 @@ def answer_key(question: Question, shown: str, repeat: int, salt: str = "") -> s
     return digest([question.fingerprint, salt, repeat, shown])
 
 
+def likely_cost(settings: SuiteSettings, question: Question, shown: object) -> float | None:
+    model = settings.models[question.model_name]
+    usage = {"input_tokens": rough_tokens([question.system, shown]), "output_tokens": _GUESSED_VERDICT_TOKENS}
+    return Pricer(model, settings.currency).cost(usage | {"batched": model.batch}, now())
+
+
+def has_failed_call(verdict: Row) -> bool:
+    return any("error" in call for call in verdict["calls"])
+
+
 class Asker:
-    def __init__(self, evaluation: Evaluation, endpoints: "Endpoints", cluster: Any, reuse: Reuse) -> None:
-        self._cluster = cluster
+    def __init__(self, evaluation: Evaluation, endpoints: "Endpoints", stack: AsyncExitStack, reuse: Reuse) -> None:
+        self._stack, self._starting, self._may_call = stack, asyncio.Lock(), False
+        self._cluster: Any = None
         self._evaluation, self._endpoints, self._reuse = evaluation, endpoints, reuse
         self._journal, self._settings = evaluation.workspace.journal, evaluation.suite.settings
         self._models: dict[str, Model] = {}
@@ -94,23 +107,40 @@ class Asker:
         return self._pricers[model_name].cost(record, record["finished_at"])
 
     async def _known(self, key: str) -> Record | None:
+        if not self._may_call:
+            if record := self._stored(key):
+                return record
+            await self._prepare_to_call()
         if key in self._in_flight:
             await self._in_flight[key].wait()
+        return self._stored(key)
+
+    def _stored(self, key: str) -> Record | None:
         return self._failed.get(key) or self._reuse.known.get(key) or self._journal.result(key)
+
+    async def _prepare_to_call(self) -> None:
+        """Not before a call is due, since another run's batch may hold the lock for a day."""
+        workspace = self._evaluation.workspace
+        async with self._starting:
+            if self._may_call:
+                return
+            if self._settings.dask_scheduler:
+                from eval_assets.pipeline.cluster import open_cluster
+
+                self._cluster = await self._stack.enter_async_context(open_cluster(workspace.suite))
+            # Versions share verdicts, so two runs that judged at once could both pay for one.
+            waiting = partial(workspace.progress.say, "Waiting for another run's judges.")
+            self._stack.enter_context(exclusive(workspace.home, "judges", waiting))
+            self._may_call = True
 
     async def _put(self, question: Question, shown: str, key: str) -> Record:
         name, budget = question.model_name, self._evaluation.budget
         model = self._models.get(name) or self._open(name)
         if why := model.breaker.reason or budget.refusal():
             return {"error": f"{NOT_SENT}: {why}", "input_tokens": 0, "output_tokens": 0, "finished_at": now()}
-        # A whole batch is in flight at once, so each request's likely cost is set aside first.
         is_batched = self._settings.models[name].batch
-        guess = (
-            {"input_tokens": rough_tokens([question.system, shown]), "output_tokens": GUESSED_VERDICT_TOKENS}
-            if is_batched
-            else None
-        )
-        reserved = (guess and self.price(name, guess | {"finished_at": now(), "batched": True})) or 0.0
+        # A whole batch is in flight at once, so each request's likely cost is set aside first.
+        reserved = (likely_cost(self._settings, question, shown) or 0.0) if is_batched else 0.0
         budget.add(reserved)
         self._in_flight[key] = asyncio.Event()
         record = (
@@ -135,11 +165,8 @@ class Asker:
         return record
 
     def _open(self, name: str) -> "Model":
-        evaluation, settings, say = (
-            self._evaluation,
-            self._settings.models[name],
-            self._evaluation.workspace.progress.say,
-        )
+        evaluation, settings = self._evaluation, self._settings.models[name]
+        say = evaluation.workspace.progress.say
         require_callable(evaluation.suite, name)
         evaluation.budget.require_price(evaluation.suite, name)
         if self._reuse.notice and not self._models:
@@ -161,18 +188,9 @@ class Asker:
 async def open_asker(evaluation: Evaluation, reuse: Reuse) -> AsyncIterator[Asker]:
     from eval_assets.llm.client import open_endpoints
 
-    workspace, suite, cluster = evaluation.workspace, evaluation.suite, None
     async with AsyncExitStack() as stack:
-        # Versions share verdicts, so two runs that judged at once could both pay for one.
-        stack.enter_context(
-            exclusive(workspace.home, "judges", lambda: workspace.progress.say("Waiting for another run's judges."))
-        )
-        if suite.settings.dask_scheduler:
-            from eval_assets.pipeline.cluster import open_cluster
-
-            cluster = await stack.enter_async_context(open_cluster(suite))
-        endpoints = await stack.enter_async_context(open_endpoints(suite.settings.concurrency))
-        yield Asker(evaluation, endpoints, cluster, reuse)
+        endpoints = await stack.enter_async_context(open_endpoints(evaluation.suite.settings.concurrency))
+        yield Asker(evaluation, endpoints, stack, reuse)
 
 
 def _sum(counts: list[int | None]) -> int | None:

@@ -8,8 +8,9 @@ from eval_assets.pipeline.attempts import CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.metrics import judge_check
 from eval_assets.pipeline.scoring.asker import Reuse
+from eval_assets.pipeline.scoring.parts import in_parts
 from eval_assets.pipeline.scoring.rules import check_attempts
-from eval_assets.pipeline.scoring.verdicts import in_parts, judge_attempts
+from eval_assets.pipeline.scoring.verdicts import judge_attempts, questions_of
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
@@ -58,7 +59,7 @@ def outcome_of(run: Row, findings: list[Row], scores: Iterable[str] = ()) -> Row
 
 def score(evaluation: Evaluation, attempts: Iterable[CaseAttempt], reuse: Reuse) -> Iterator[Row]:
     """Each attempt's row with its outcome and verdicts, under this evaluation's checks and judges."""
-    for part in in_parts(evaluation, attempts):
+    for part in in_parts(evaluation, questions_of(evaluation.judges), attempts):
         checks = list(check_attempts(evaluation, part, len(part)))
         judged = list(judge_attempts(evaluation, part, len(part), reuse))
         for _, run, own in with_findings(part, checks, judged):

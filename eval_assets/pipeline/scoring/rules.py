@@ -9,6 +9,7 @@ from eval_assets.agents.rows import result_of
 from eval_assets.checks.catalogue import RULES_REVISION, asked_of, run_checks
 from eval_assets.checks.finding import Check, CheckContext, Finding
 from eval_assets.fingerprint import digest
+from eval_assets.llm.redaction import redactor
 from eval_assets.pipeline.attempts import NOT_COMPLETED, CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.status import Ending, Status
@@ -40,7 +41,7 @@ def check_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
         advance = stack.enter_context(evaluation.workspace.progress.task("Checks", count))
         if code:
             stack.enter_context(code.running())
-        custom = load_custom_checks(suite)
+        custom, redact = load_custom_checks(suite), redactor(suite.settings.models.values())
         for case, run in attempts:
             if run["ending"] == Ending.COMPLETED:
                 findings = run_checks(CheckContext(case, result_of(run), suite.settings.checks), custom)
@@ -53,7 +54,7 @@ def check_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
                     "check": name,
                     "status": finding.status.value,
                     "expected": finding.expected,
-                    "observed": finding.observed,
+                    "observed": redact(finding.observed) if finding.status is Status.ERROR else finding.observed,
                     "measures": to_json(finding.measures) if finding.measures else None,
                 }
             advance()

@@ -1,28 +1,27 @@
 """Getting the judges' verdicts on attempts."""
 
-import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AsyncExitStack
 from functools import partial
-
-from pydantic_core import to_json
 
 from eval_assets.agents.rows import result_of
 from eval_assets.judges.ensembles import Cascade
 from eval_assets.judges.judge import Judge, JudgeVerdict
 from eval_assets.judges.kinds import fingerprint_of, judges_for
 from eval_assets.judges.material import Material, material_of
+from eval_assets.judges.question import Question
 from eval_assets.pipeline.attempts import NOT_COMPLETED, CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.scoring.asker import Asker, Reuse, open_asker
-from eval_assets.pipeline.workers import in_parallel, run_interruptibly
+from eval_assets.pipeline.scoring.asker import Asker, Reuse
+from eval_assets.pipeline.scoring.parts import asking, in_parts
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
 from eval_assets.suite.case import Case
 
-_MOST_TASKS, _MOST_BYTES = 10_000, 64 * 2**20
-_FOR_BATCHES = 5
 _Task = tuple[Row, Judge | None, Case, Material | None, int]
+
+
+def questions_of(judges: dict[str, Judge]) -> list[Question]:
+    return [question for judge in judges.values() for question in judge.questions]
 
 
 def judge_inputs(evaluation: Evaluation) -> dict[str, str]:
@@ -42,35 +41,13 @@ def judge_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
     judges = evaluation.judges
     if not judges or not count:
         return
-    questions = [question for judge in judges.values() for question in judge.questions]
-    with evaluation.workspace.progress.task("Judges", count * len(judges)) as advance, asyncio.Runner() as runner:
-        stack = AsyncExitStack()
-        try:
-            ask = run_interruptibly(runner, stack.enter_async_context(open_asker(evaluation, reuse)))
-            for part in in_parts(evaluation, attempts):
-                tasks = list(_tasks(judges, part))
-                worker = partial(_work_through, iter(tasks), ask, advance)
-                run_interruptibly(runner, in_parallel(ask.width(questions, len(tasks)), worker))
-                yield from (row for row, *_ in tasks if "status" in row)
-                del part, tasks, worker  # before the next part is read
-        finally:
-            run_interruptibly(runner, stack.aclose())
-
-
-def in_parts(evaluation: Evaluation, attempts: Iterable[CaseAttempt]) -> Iterator[list[CaseAttempt]]:
-    """As many as are scored at once. The Batch API gets more, since each part may wait for hours."""
-    judges, models = evaluation.judges.values(), evaluation.suite.settings.models
-    is_batched = any(models[question.model_name].batch for judge in judges for question in judge.questions)
-    scale = _FOR_BATCHES if is_batched else 1
-    part, size = [], 0
-    for attempt in attempts:
-        part.append(attempt)
-        size += len(to_json(attempt[1]))
-        if len(part) * max(len(judges), 1) >= _MOST_TASKS * scale or size >= _MOST_BYTES * scale:
-            yield part
-            part, size = [], 0
-    if part:
-        yield part
+    questions = questions_of(judges)
+    with evaluation.workspace.progress.task("Judges", count * len(judges)) as advance, asking(evaluation, reuse) as run:
+        for part in in_parts(evaluation, questions, attempts):
+            tasks = list(_tasks(judges, part))
+            run(partial(_work_through, iter(tasks), advance), questions, len(tasks))
+            yield from (row for row, *_ in tasks if "status" in row)
+            del part, tasks  # before the next part is read
 
 
 def _tasks(judges: dict[str, Judge], attempts: Iterable[CaseAttempt]) -> Iterator[_Task]:
@@ -82,7 +59,7 @@ def _tasks(judges: dict[str, Judge], attempts: Iterable[CaseAttempt]) -> Iterato
             yield row, chosen.get(name), case, material, run["repeat" if "repeat" in run else "trial"]
 
 
-async def _work_through(due: Iterator[_Task], ask: Asker, advance: Callable[[], None]) -> None:
+async def _work_through(due: Iterator[_Task], advance: Callable[[], None], ask: Asker) -> None:
     for row, judge, case, material, repeat in due:
         if judge:
             unjudged = JudgeVerdict(Status.ERROR, NOT_COMPLETED)

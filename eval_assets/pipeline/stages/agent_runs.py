@@ -3,30 +3,32 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 
+from pydantic_core import from_json
+
 from eval_assets.agents.attempt import Attempt
 from eval_assets.agents.recorded import read_recordings
 from eval_assets.agents.rows import attempt_columns
-from eval_assets.fingerprint import digest
 from eval_assets.llm.completion import NOT_SENT
-from eval_assets.pipeline.attempts import Costing, Job, identity, jobs_for, models_named, unanswered
+from eval_assets.pipeline.attempts import Costing, Job, identity, jobs_for, models_named, prices_digest, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.live_agent import make_attempts
+from eval_assets.pipeline.recovery import attempts_due
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
-from eval_assets.store.tables import Partition, Row
-from eval_assets.suite.agent_settings import ChatAgentSettings, LiveSettings, RecordedAgentSettings
+from eval_assets.store.tables import Row
+from eval_assets.suite.agent_settings import LiveSettings, RecordedAgentSettings
 
 _MOST_WARNINGS = 1_000
+_CUT_OFF = ("length", "content_filter")
 
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
-    agent, settings = evaluation.version.agent, evaluation.suite.settings
-    prices = {name: [m.model, m.price.model_dump()] for name, m in settings.models.items() if m.price}
+    agent = evaluation.version.agent
     inputs = evaluation.subject.inputs | {
         "the cases' inputs": evaluation.digest_of_cases("inputs", lambda case: (case.id, case.input_digest)),
-        "the prices": digest([settings.currency, prices]),
+        "the prices": prices_digest(evaluation.suite.settings),
     }
     if isinstance(agent, RecordedAgentSettings):
         return inputs
@@ -53,7 +55,7 @@ def _build(evaluation: Evaluation, _: Parents, details: Details) -> Iterator[Row
     is_recorded = isinstance(agent, RecordedAgentSettings)
     rows = recorded_rows(evaluation, agent, details) if is_recorded else _live_rows(evaluation, agent, details)  # type: ignore[arg-type]
     yield from _described(map(Costing(evaluation.suite.settings, *models_named(agent)).priced, rows), details)
-    evaluation.rounds_sampled.add(evaluation.sampling_round)
+    evaluation.workspace.rounds_sampled.add(evaluation.sampling_round)
 
 
 def _described(rows: Iterable[Row], details: Details) -> Iterator[Row]:
@@ -64,7 +66,7 @@ def _described(rows: Iterable[Row], details: Details) -> Iterator[Row]:
     oldest = now()
     for row in rows:
         trials, oldest = max(trials, row["trial"] + 1), min(oldest, row["finished_at"])
-        cut_off += row["metadata"].startswith('{"finish_reason"')
+        cut_off += from_json(row["metadata"]).get("finish_reason") in _CUT_OFF
         crashed_before += row["earlier_crashes"] > 0
         models.add(row["model"])
         refused.update(row.get("adaptations", ()))
@@ -87,29 +89,13 @@ def live_jobs(evaluation: Evaluation) -> list[Job]:
 def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) -> Iterator[Row]:
     journal, jobs = evaluation.workspace.journal, live_jobs(evaluation)
     earlier_crashes = journal.failure_counts(Ending.CRASH)
-    due = [job for job in jobs if not journal.has_result(job.key, agent.timeout_s)]
-    _recover_from_store(evaluation, agent, {job.key for job in due})
+    due = attempts_due(evaluation, agent, jobs)
     details["resumed"] = len(jobs) - len(due) if evaluation.is_opaque else 0
-    unfinished = make_attempts(evaluation, [job for job in due if not journal.has_result(job.key, agent.timeout_s)])
+    unfinished = make_attempts(evaluation, due)
     details.update(retry=len(unfinished), not_tried=sum(r["error"].startswith(NOT_SENT) for r in unfinished.values()))
     for job in jobs:
         record = unfinished.get(job.key) or journal.result(job.key) or {}
         yield job.row(record) | {"earlier_crashes": earlier_crashes[job.key]}
-
-
-def _recover_from_store(evaluation: Evaluation, agent: LiveSettings, keys: set[str]) -> None:
-    """Another machine's attempts, or those of a journal that was lost, are in the newest table."""
-    runs = evaluation.workspace.store.newest(
-        "agent_runs", Partition(evaluation.request.version, evaluation.request.split)
-    )
-    if not keys or not runs or runs.provenance.inputs.get("the time limit") != str(agent.timeout_s):
-        return
-    if any(row["key"] in keys and row["ending"] == Ending.COMPLETED for row in runs.rows("key", "ending")):
-        for row in runs.rows():
-            if row["key"] in keys and row["ending"] == Ending.COMPLETED:
-                # A chat agent's cost follows from its tokens and today's price.
-                repriced = {"cost": None} if isinstance(agent, ChatAgentSettings) else {}
-                evaluation.workspace.journal.add_result(row["key"], row | repriced | {"elapsed_s": agent.timeout_s})
 
 
 def recorded_rows(evaluation: Evaluation, agent: RecordedAgentSettings, details: Details) -> Iterator[Row]:

@@ -54,7 +54,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
         targets[name] = {"target": target, "value": measured.get(name), **_against_target(name, target, possible)}
     verdict, why = _verdict(targets, board)
     if (stopped := evaluation.budget.stopped) and verdict is not Verdict.MISSED:
-        verdict, why = Verdict.INCONCLUSIVE, stopped
+        verdict, why, details["over_budget"] = Verdict.INCONCLUSIVE, stopped, True
     details.update(
         scope, cases=len(evaluation.cases), targets=targets, verdict=verdict, why=why, basis=basis_of(results)
     )

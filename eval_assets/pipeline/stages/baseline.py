@@ -7,15 +7,17 @@ from itertools import islice
 from pydantic_core import from_json
 
 from eval_assets.fingerprint import digest
-from eval_assets.pipeline.attempts import CaseAttempt, stored_attempts
+from eval_assets.pipeline.attempts import CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.gate.extra_trials import baseline_attempts
+from eval_assets.pipeline.gate.extra_trials import BaselineAttempts, baseline_attempts
 from eval_assets.pipeline.gate.pairing import gate_cases, pair_up
 from eval_assets.pipeline.gate.references import BASELINE, NIGHTS, Source, baseline_source, earlier_nights
-from eval_assets.pipeline.gate.spool import open_spool
+from eval_assets.pipeline.gate.repricing import at_todays_prices
 from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.outcomes import score
 from eval_assets.pipeline.scoring.rules import rule_inputs
+from eval_assets.pipeline.scoring.verdicts import questions_of
+from eval_assets.pipeline.spool import open_spool
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.stats.exact import drop_p_value
 from eval_assets.stats.gate import PairedCase
@@ -53,13 +55,14 @@ def _scored_references(evaluation: Evaluation, served_by: dict[str, list[str]], 
     source, nights = baseline_source(evaluation), earlier_nights(evaluation)
     if source:
         described = references[BASELINE] = describe(source)
-        yield from scored_baseline(evaluation, source, served_by, described["notes"])
+        found = baseline_attempts(evaluation, source, described["notes"].append)
+        described["further_trials"] = found.further
+        yield from scored_baseline(evaluation, source, found, served_by, described["notes"])
         answered = {row["case_id"] for row in source.runs.rows("case_id")}
         described["dropped_cases"] = sorted(answered - {case.id for case in evaluation.cases})
     if nights:
         references[NIGHTS] = describe(Source(evaluation.request.version, nights[0])) | {"nights": len(nights)}
-        count = sum(1 for _ in _first_trials(evaluation, nights, "ending", "reply"))
-        reuse = Reuse(served_by=served_by, notice=_notice(evaluation, count))
+        reuse = Reuse(served_by=served_by, notice=_notice(evaluation, len(nights) * len(evaluation.cases)))
         yield from score(evaluation, _first_trials(evaluation, nights), reuse)
 
 
@@ -77,9 +80,8 @@ def describe(source: Source) -> Details:
 
 
 def scored_baseline(
-    evaluation: Evaluation, source: Source, served_by: dict[str, list[str]], notes: list[str]
+    evaluation: Evaluation, source: Source, found: BaselineAttempts, served_by: dict[str, list[str]], notes: list[str]
 ) -> Iterator[Row]:
-    found = baseline_attempts(evaluation, source, notes.append)
     reuse = Reuse(_pinned_answers(source), served_by, notice=_notice(evaluation, found.stored + found.further))
     rows = (
         row | {"reference": BASELINE, "headline": row["trial"] < source.runs.details["trials"]}
@@ -91,8 +93,7 @@ def scored_baseline(
         yield row
     # Which further trials count is known only when all are scored.
     with open_spool(evaluation.workspace.home) as further:
-        for row in rows:
-            further.add(row)
+        further.extend(rows)
         since = further.outcomes
         drifted = _drifted(gate_cases(pair_up(evaluation.cases, then, since))) if since else []
         set_aside = {case.id for case in drifted}
@@ -125,15 +126,15 @@ def _drifted(cases: list[PairedCase]) -> list[PairedCase]:
 
 
 def _notice(evaluation: Evaluation, attempts: int) -> str:
-    most = attempts * sum(len(judge.questions) for judge in evaluation.judges.values())
+    most = attempts * len(questions_of(evaluation.judges))
     return f"Judging the baseline's replies: at most {most} extra judge calls. They are paid once."
 
 
-def _first_trials(evaluation: Evaluation, nights: list[Table], *columns: str) -> Iterator[CaseAttempt]:
+def _first_trials(evaluation: Evaluation, nights: list[Table]) -> Iterator[CaseAttempt]:
     """Each night's, numbered from the last night."""
     seen: Counter[str] = Counter()
     for number, night in enumerate(nights):
-        for case, row in stored_attempts(evaluation.cases, night, *columns):
+        for case, row in at_todays_prices(evaluation, night):
             if row["trial"] == 0 and row["ending"] != Ending.ERROR:
                 said = digest([case.id, row["reply"]])
                 # A reply keeps its verdict from its own night, unless it is a repeat.

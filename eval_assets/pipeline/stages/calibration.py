@@ -50,7 +50,7 @@ def calibrate(results: Table, labels: list[Row], details: Details) -> Iterator[R
     verdicts = results.parent("judge_verdicts")
     said = {
         (v["judge"], v["case_id"], v["trial"]): v
-        for v in verdicts.rows("judge", "case_id", "trial", "critique", "detail", "model", "calls")
+        for v in verdicts.rows("judge", "case_id", "trial", "critique", "detail", "calls")
     }
     replies = replies_of(results)
     details["judges"] = {}
@@ -96,7 +96,7 @@ def labels_digest(labels: Iterable[Row]) -> str:
 
 
 def _served(verdict: Row) -> list[str]:
-    return [call.get("model") for call in from_json(verdict["calls"])] if verdict["calls"] else [verdict["model"]]
+    return [call.get("model") for call in from_json(verdict["calls"])]
 
 
 def _measure(rows: list[Row], labelled: list[Reply], scored: list[Reply], check: str) -> Details:

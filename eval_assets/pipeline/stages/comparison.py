@@ -43,6 +43,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
         details["references"][name] = outcome | _decide(outcome, pairs, evaluation.suite.settings.gate.zero_tolerance)
         if (stopped := evaluation.budget.stopped) and details["references"][name]["verdict"] != Comparison.REGRESSION:
             details["references"][name].update(verdict=Comparison.INCONCLUSIVE, why=stopped)
+            details["over_budget"] = True
         yield from (_row(name, pair, fresh[pair.case.id]) for pair in pairs)
 
 

@@ -7,10 +7,10 @@ from eval_assets.pipeline.attempts import jobs_for
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import obtain, still_holds
 from eval_assets.pipeline.gate.pairing import by_case, comparable, gate_cases, one_sided_scores, pair_up, passed
-from eval_assets.pipeline.gate.references import sampling_of
-from eval_assets.pipeline.gate.spool import Spool, open_spool
+from eval_assets.pipeline.gate.references import BASELINE, sampling_of
 from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.outcomes import score
+from eval_assets.pipeline.spool import Spool, open_spool
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.stats.gate import (
     ALPHA,
@@ -40,8 +40,7 @@ class _FreshTrials:
             for number in range(self.made.get(case.id, 0), wanted.get(case.id, 0))
         ]
         jobs = jobs_for(evaluation.version.name, *sampling_of(self._runs), trials)
-        for row in score(evaluation, obtain(evaluation, jobs, "Confirming"), Reuse()):
-            self._spool.add(row)
+        self._spool.extend(score(evaluation, obtain(evaluation, jobs, "Confirming"), Reuse()))
         self.made |= wanted
         return {
             case_id: [passed(row["status"]) for row in rows]
@@ -75,9 +74,15 @@ def _findings(evaluation: Evaluation, parents: Parents, spool: Spool) -> Details
         suspicions = {name: decide_without_reruns(cases, alpha) for name, cases in paired.items()}
         details["smallest_visible_drop"] = {name: smallest_visible_drop(cases, alpha) for name, cases in paired.items()}
     else:
-        budget = evaluation.suite.settings.gate.cap(len(evaluation.cases)) - baseline.details["calls"]["agent"]
+        budget = _calls_left(evaluation, baseline)
         suspicions = _confirm(evaluation, runs, paired, alpha, budget, _FreshTrials(evaluation, runs, ignored, spool))
     return details | {"suspicions": {name: list(map(_describe, tests)) for name, tests in suspicions.items()}}
+
+
+def _calls_left(evaluation: Evaluation, baseline: Table) -> int:
+    """The baseline's extra trials count whenever they were made, so that a resumed comparison decides the same."""
+    cap = evaluation.suite.settings.gate.cap(len(evaluation.cases))
+    return cap - min(int(baseline.details["references"].get(BASELINE, {}).get("further_trials", 0)), cap // 2)
 
 
 def _is_itself(runs: Table, reference: Details, rows: list[Row]) -> bool:

@@ -6,6 +6,8 @@ from eval_assets.fingerprint import digest
 from eval_assets.pipeline.stage import Details, Stage
 from eval_assets.store.tables import Partition, Row, Store, Table
 
+_AGENT_CODE = ("the agent's code", "the agent's revision", "the recording")
+
 
 def basis_of(results: Table) -> Details:
     """What a number was measured with, and what was measured."""
@@ -26,10 +28,8 @@ def basis_of(results: Table) -> Details:
         },
         "changes": {
             "prompt": agent["the prompt"],
-            "agent settings": agent["the agent's settings"],
-            "agent code": agent.get("the agent's code")
-            or agent.get("the agent's revision")
-            or agent.get("the recording", ""),
+            "agent settings": digest([agent["the agent's settings"], agent.get("what the agent is sent")]),
+            "agent code": digest([agent.get(name) for name in _AGENT_CODE]),
             "fresh calls": runs.details["round"],
         },
     }

@@ -8,7 +8,7 @@ from eval_assets.fingerprint import digest
 from eval_assets.pipeline.attempts import CaseAttempt, stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import BASELINE
-from eval_assets.pipeline.scoring.asker import Reuse
+from eval_assets.pipeline.scoring.asker import Reuse, has_failed_call
 from eval_assets.pipeline.scoring.verdicts import judge_attempts
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.stats.exact import mcnemar_p_value
@@ -28,9 +28,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
     details["judges"] = {
         name: _drift([row for row in rows if row["judge"] == name]) for name in {r["judge"] for r in rows}
     }
-    details["retry"] = sum(
-        row["status"] == Status.ERROR and any("error" in call for call in row["calls"]) for row in rows
-    )
+    details["retry"] = sum(row["status"] == Status.ERROR and has_failed_call(row) for row in rows)
     return rows
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from eval_assets.fingerprint import digest
 from eval_assets.pipeline.attempts import stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.scoring.asker import Reuse
-from eval_assets.pipeline.scoring.verdicts import judge_attempts
+from eval_assets.pipeline.scoring.asker import Reuse, has_failed_call
+from eval_assets.pipeline.scoring.verdicts import judge_attempts, questions_of
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
@@ -26,9 +26,8 @@ def _padded(reply: str) -> str:
 
 def _reformatted(reply: str) -> str:
     """The same words as a list with a bold first item."""
-    first, *rest = [part for part in re.split(r"(?<=[。！？])\s*|(?<=[a-z)][.!?])\s+|\n+", reply.strip()) if part] or [
-        ""
-    ]
+    sentences = re.split(r"(?<=[。！？])\s*|(?<=[a-z)][.!?])\s+|\n+", reply.strip())
+    first, *rest = list(filter(None, sentences)) or [""]
     return "\n".join(f"- {part}" for part in (f"**{first}**", *rest))
 
 
@@ -45,13 +44,15 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
         for v in verdicts.rows("judge", "case_id", "trial", "status")
     }
     judged = {key[1:] for key, status in before.items() if status != Status.ERROR}
-    attempts = [
-        (case, row)
-        for case, row in stored_attempts(evaluation.cases, verdicts.parent("agent_runs"))
+    runs = verdicts.parent("agent_runs")
+    eligible = [
+        (case.id, row["trial"])
+        for case, row in stored_attempts(evaluation.cases, runs, "ending")
         if row["ending"] == Ending.COMPLETED and case.kind == "open" and (case.id, row["trial"]) in judged
     ]
-    sample = sorted(attempts, key=lambda attempt: (attempt[1]["trial"], digest(attempt[0].id)))[:_SAMPLE]
-    most = len(_PROBES) * len(sample) * sum(len(judge.questions) for judge in evaluation.judges.values())
+    chosen = set(sorted(eligible, key=lambda attempt: (attempt[1], digest(attempt[0])))[:_SAMPLE])
+    sample = [(case, row) for case, row in stored_attempts(evaluation.cases, runs) if (case.id, row["trial"]) in chosen]
+    most = len(_PROBES) * len(sample) * len(questions_of(evaluation.judges))
     evaluation.workspace.progress.say(f"Making at most {most} extra judge calls for the probes.")
     for probe, alter in _PROBES.items():
         altered = [(case, row | {"reply": alter(row["reply"])}) for case, row in sample]
@@ -61,15 +62,15 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
                 row["judge"], {"fingerprint": verdicts.details["judges"][row["judge"]]["fingerprint"]}
             )
             counts = judge.setdefault(probe, dict.fromkeys(("held", "to_pass", "to_fail", "errors"), 0))
-            counts[
-                "errors"
-                if Status.ERROR in (was, row["status"])
-                else "held"
-                if was == row["status"]
-                else f"to_{row['status']}"
-            ] += 1
-            details["retry"] += any("error" in call for call in row["calls"])
+            counts[_change(was, row["status"])] += 1
+            details["retry"] += has_failed_call(row)
             yield row | {"probe": probe, "status_before": was}
+
+
+def _change(was: str, status: str) -> str:
+    if Status.ERROR in (was, status):
+        return "errors"
+    return "held" if was == status else f"to_{status}"
 
 
 STAGE = Stage(

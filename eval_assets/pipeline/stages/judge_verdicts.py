@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from pydantic_core import to_json
 
-from eval_assets.fingerprint import digest
 from eval_assets.judges.ensembles import SAMPLED, Cascade
 from eval_assets.judges.judge import Judge
 from eval_assets.judges.kinds import fingerprint_of
 from eval_assets.llm.completion import NOT_SENT
-from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score
+from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score, prices_digest
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.scoring.asker import Reuse
+from eval_assets.pipeline.recovery import recover_verdicts
+from eval_assets.pipeline.scoring.asker import Reuse, has_failed_call
 from eval_assets.pipeline.scoring.verdicts import judge_attempts, judge_inputs
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
@@ -23,11 +23,9 @@ from eval_assets.store.tables import Row
 
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
-    if not (judges := evaluation.judges):
+    if not evaluation.judges:
         return {}
-    settings = evaluation.suite.settings
-    prices = [settings.models[q.model_name].model_dump(include={"price"}) for j in judges.values() for q in j.questions]
-    return judge_inputs(evaluation) | {"the prices": digest([settings.currency, prices])}
+    return judge_inputs(evaluation) | {"the prices": prices_digest(evaluation.suite.settings)}
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
@@ -36,6 +34,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
     served: dict[str, set[str]] = defaultdict(set)
     paid: set[str] = set()
     retry, oldest = 0, now()
+    recover_verdicts(evaluation)
     for row in judge_attempts(evaluation, attempts_to_score(evaluation.cases, runs), runs.row_count, Reuse()):
         tallies[row["judge"]].add(row)
         retry += _is_worth_retrying(row)
@@ -44,8 +43,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
                 paid.add(call["key"])
             served[call["asked"]].add(call.get("model"))
             oldest = min(oldest, call["finished_at"])
-        # One call is all there in the row's own columns.
-        yield row | {"calls": to_json(row["calls"]) if row["calls"][1:] else None, "detail": to_json(row["detail"])}
+        yield row | {"calls": to_json(row["calls"]), "detail": to_json(row["detail"])}
     details.update(
         judges={name: tally.described() for name, tally in tallies.items()},
         served_by={name: sorted(filter(None, models)) for name, models in served.items()},
@@ -58,7 +56,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
 def _is_worth_retrying(row: Row) -> bool:
     if row["status"] != Status.ERROR or row["critique"] == NOT_COMPLETED:
         return False
-    return not row["calls"] or any("error" in call for call in row["calls"])
+    return not row["calls"] or has_failed_call(row)
 
 
 class _Tally:

@@ -1,6 +1,5 @@
 """`pairwise`: this version's replies against another's, head to head."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -13,19 +12,21 @@ from eval_assets.fingerprint import digest
 from eval_assets.judges.kinds import fingerprint_of, pairwise_judges_of
 from eval_assets.judges.material import material_of
 from eval_assets.judges.pairwise import Duel, PairwiseJudge, Preference
-from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score
+from eval_assets.pipeline.attempts import NOT_COMPLETED, CaseAttempt, attempts_to_score, prices_digest
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.scoring.asker import Reuse, open_asker
+from eval_assets.pipeline.scoring.asker import Asker, Reuse
+from eval_assets.pipeline.scoring.parts import asking, in_parts
+from eval_assets.pipeline.spool import open_spool
 from eval_assets.pipeline.stage import Details, Parents, Stage
-from eval_assets.pipeline.workers import in_parallel, run_interruptibly
 from eval_assets.stats.rates import Rate
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
-from eval_assets.store.tables import Partition, Row
+from eval_assets.store.tables import Partition, Row, Table
 from eval_assets.suite.case import Case
 from eval_assets.suite.labels import Label, binding_of, read_labels
 
 _WINS = (Preference.A, Preference.B)
+_MEASURED = ("scenario", "outcome", "orders", "person", "cost")
 
 
 def chosen_judge(evaluation: Evaluation) -> tuple[str, PairwiseJudge] | None:
@@ -56,66 +57,77 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
     if not (chosen := chosen_judge(evaluation)) or not (runs := _opponents_runs(evaluation)):
         return {}
     name, judge = chosen
-    prices = [evaluation.suite.settings.models[q.model_name].model_dump(include={"price"}) for q in judge.questions]
     return {
         f"judge `{name}`": fingerprint_of(judge),
         "the opponent": runs["opponent"].name,
         "the labels": digest({binding: label.model_dump() for binding, label in _labels(evaluation, name).items()}),
-        "the prices": digest(prices),
+        "the prices": prices_digest(evaluation.suite.settings),
     }
 
 
-def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[Row]:
+def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
     details.update(opponent=None)
     if not (chosen := chosen_judge(evaluation)) or not (theirs := _opponents_runs(evaluation).get("opponent")):
-        return []
+        return
     name, judge = chosen
-    cases = [case for case in evaluation.cases if not case.expect.handoff]
-    b_runs = {(case.id, row["trial"]): row for case, row in attempts_to_score(cases, theirs)}
-    pairs = [
-        (c, a, b_runs[c.id, a["trial"]])
-        for c, a in attempts_to_score(cases, parents["agent_runs"])
-        if (c.id, a["trial"]) in b_runs
-    ]
-    with asyncio.Runner() as runner:
-        rows = run_interruptibly(runner, _duels(evaluation, judge, pairs, _labels(evaluation, name)))
-    calls = [call for row in rows for call in row["calls"]]
+    models: set[str | None] = set()
+    measured, retry = [], 0
+    for row in _duels(evaluation, judge, parents["agent_runs"], theirs, _labels(evaluation, name)):
+        a_is_longer_by = len(row["reply_a"]) - len(row["reply_b"])
+        measured.append({key: row[key] for key in _MEASURED} | {"a_is_longer_by": a_is_longer_by})
+        models.update(call.get("model") for call in row["calls"])
+        retry += sum("error" in call for call in row["calls"])
+        yield row | {"calls": to_json(row["calls"])}
     details.update(
-        _measure(rows),
+        _measure(measured),
         opponent=opponent_of(evaluation),
         judge=name,
         system=judge.questions[0].system,
-        models=sorted({call["model"] for call in calls if call.get("model")}),
-        cost=total(row["cost"] for row in rows),
-        retry=sum("error" in call for call in calls),
+        models=sorted(filter(None, models)),
+        cost=total(row["cost"] for row in measured),
+        retry=retry,
     )
-    return [row | {"calls": to_json(row["calls"])} for row in rows]
 
 
-async def _duels(
-    evaluation: Evaluation, judge: PairwiseJudge, pairs: list[tuple[Case, Row, Row]], labels: dict[str, Label]
-) -> list[Row]:
-    rows: list[Row] = [{} for _ in pairs]
-    due: Iterator[tuple[Row, tuple[Case, Row, Row]]] = zip(rows, pairs, strict=True)
-    with evaluation.workspace.progress.task("Pairs", len(pairs)) as advance:
-        async with open_asker(evaluation, Reuse()) as ask:
+def _duels(
+    evaluation: Evaluation, judge: PairwiseJudge, ours: Table, theirs: Table, labels: dict[str, Label]
+) -> Iterator[Row]:
+    async def work_through(due: Iterator[tuple[Row, CaseAttempt]], ask: Asker) -> None:
+        for row, (case, a) in due:
+            row.update(await _duel(judge, ask, case, a, b_runs.row(case.id, a["trial"]), labels))
+            advance()
 
-            async def worker() -> None:
-                for row, (case, a, b) in due:
-                    duel = Duel(Preference.ERROR, NOT_COMPLETED, [], [])
-                    if a["ending"] == b["ending"] == Ending.COMPLETED:
-                        first, second = (material_of(case.input, result_of(run)) for run in (a, b))
-                        duel = await judge.duel(first, second, partial(ask, repeat=a["trial"]))
-                    binding = binding_of(case.input_digest, a["reply"], b["reply"])
-                    person = _preference(labels.get(binding), a["reply"])
-                    outcome = person if person and duel.outcome is Preference.UNDECIDED else duel.outcome
-                    row.update(ask.columns(duel.answers), case_id=case.id, trial=a["trial"], scenario=case.scenario)
-                    row.update(outcome=outcome.value, orders=duel.orders, critique=duel.critique, binding=binding)
-                    row.update(reply_a=a["reply"], reply_b=b["reply"], person=person and person.value)
-                    advance()
+    cases, workspace = [case for case in evaluation.cases if not case.expect.handoff], evaluation.workspace
+    with open_spool(workspace.home) as b_runs, asking(evaluation, Reuse()) as run:
+        b_runs.extend(row for _, row in attempts_to_score(cases, theirs))
+        paired = ((case, a) for case, a in attempts_to_score(cases, ours) if (case.id, a["trial"]) in b_runs.offsets)
+        with workspace.progress.task("Pairs", min(ours.row_count, len(b_runs.offsets))) as advance:
+            for part in in_parts(evaluation, judge.questions, paired):
+                rows: list[Row] = [{} for _ in part]
+                run(partial(work_through, zip(rows, part, strict=True)), judge.questions, len(part))
+                yield from rows
 
-            await in_parallel(ask.width(judge.questions, len(pairs)), worker)
-    return rows
+
+async def _duel(judge: PairwiseJudge, ask: Asker, case: Case, a: Row, b: Row, labels: dict[str, Label]) -> Row:
+    duel = Duel(Preference.ERROR, NOT_COMPLETED, [], [])
+    if a["ending"] == b["ending"] == Ending.COMPLETED:
+        first, second = (material_of(case.input, result_of(run)) for run in (a, b))
+        duel = await judge.duel(first, second, partial(ask, repeat=a["trial"]))
+    binding = binding_of(case.input_digest, a["reply"], b["reply"])
+    person = _preference(labels.get(binding), a["reply"])
+    outcome = person if person and duel.outcome is Preference.UNDECIDED else duel.outcome
+    return ask.columns(duel.answers) | {
+        "case_id": case.id,
+        "trial": a["trial"],
+        "scenario": case.scenario,
+        "outcome": outcome.value,
+        "orders": duel.orders,
+        "critique": duel.critique,
+        "binding": binding,
+        "reply_a": a["reply"],
+        "reply_b": b["reply"],
+        "person": person and person.value,
+    }
 
 
 def _preference(label: Label | None, reply_a: str) -> Preference | None:
@@ -153,7 +165,7 @@ def _measure(rows: list[Row]) -> Details:
 
 
 def _longer_wins(choices: list[tuple[Row, str]]) -> float | None:
-    lengths = [(len(row["reply_a"]) - len(row["reply_b"]), winner) for row, winner in choices if winner in _WINS]
+    lengths = [(row["a_is_longer_by"], winner) for row, winner in choices if winner in _WINS]
     return _share([(gap > 0) == (winner == Preference.A) for gap, winner in lengths if gap])
 
 
