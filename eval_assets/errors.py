@@ -44,5 +44,10 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"Known: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}." if names else "None is defined."
 
 
+def problems_of(error: Exception) -> list[str]:
+    """Of a UsageError or an OSError."""
+    return error.problems if isinstance(error, UsageError) else [f"{error}. Check the path and the disk."]
+
+
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__

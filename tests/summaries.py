@@ -2,8 +2,9 @@
 
 from in_process import evaluated
 
+from eval_assets.reports.calibration import summarize_calibration
 from eval_assets.reports.current import summary_of_run
-from eval_assets.reports.judging import summarize_calibration, summarize_pairwise
+from eval_assets.reports.pairwise import summarize_pairwise
 
 
 def run_summary(suite, version="v1", **request):

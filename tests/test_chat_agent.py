@@ -182,3 +182,21 @@ def test_each_attempt_gets_its_own_schema_and_a_placeholder_key_is_just_a_word(c
     for request in server.to("agent"):
         default = request["tools"][0]["function"]["parameters"]["properties"]["customer"]["default"]
         assert default == request["messages"][-1]["content"]
+
+
+def test_a_key_in_a_tools_or_a_checks_error_is_neither_stored_nor_sent(chat_suite, server, monkeypatch):
+    monkeypatch.setenv("CRM_KEY", key := "sk-made-up-123456789")
+    chat_suite.write("mine.py", "import os\ndef look(context: str = ''): raise OSError(os.environ['CRM_KEY'])")
+    agent = {"kind": "chat", "model": "agent", "tools": "mine:look"}
+    chat_suite.settings(agent=agent, checks={"custom": {"mine": "mine:look"}})
+    server.script["agent"] = lambda r: "question" if r["messages"][-1]["role"] == "tool" else tool_request("look")
+    tables = evaluated(chat_suite).tables
+    for seen in (server.requests, *(list(tables[asset].rows()) for asset in ("agent_runs", "rule_checks"))):
+        assert key not in str(seen)
+        assert "OSError: [secret]" in str(seen)
+
+
+@pytest.mark.parametrize(("reason", "cut_off"), [("stop", 0), ("length", 3)])
+def test_only_a_reply_that_was_cut_off_is_counted_so(chat_suite, reason, cut_off):
+    chat_suite.python_agent(f"def answer(i, c): return { {'reply': 'a', 'metadata': {'finish_reason': reason}} }")
+    assert evaluated(chat_suite, until="agent_runs").tables["agent_runs"].details["cut_off"] == cut_off

@@ -44,6 +44,7 @@ def ask(url, count=1, concurrency=4, request=None, **settings):
     [
         ((401, {}, {}), "Check the key"),
         ((400, [{"error": {"message": "API key not valid"}}], {}), "Check the key"),
+        ((403, {}, {}), "may use this model"),
         ((404, {}, {}), "Check `model`"),
         ((400, {"error": {"message": "Model Not Exist"}}, {}), "Check `model`"),
         ((429, {"error": {"code": "insufficient_quota"}}, {}), "balance"),
@@ -55,6 +56,22 @@ def test_a_hopeless_endpoint_is_given_up(server, refusal, advice):
     answers = ask(server.url, count=4 if advice == "balance" else 200)
     assert advice in answers[-1]
     assert len(server.requests) < 40
+
+
+def test_a_few_flagged_requests_do_not_stop_the_rest(server):
+    server.script["agent"] = lambda r: (403, {}, {}) if int(r["messages"][0]["content"]) < 6 else "fine"
+    assert ask(server.url, count=30, concurrency=1).count("fine") == 24
+
+
+def test_an_endpoint_that_never_accepts_is_unreachable_and_not_slow(monkeypatch):
+    monkeypatch.setattr("eval_assets.llm.transport._CONNECT_S", 0.2)
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
+        assert "Check `base_url`" in ask(f"http://127.0.0.1:{full.getsockname()[1]}/v1", retries=0, timeout_s=30)[0]
+
+
+def test_a_response_format_that_cannot_be_sent_is_refused():
+    with pytest.raises(ValueError, match="no `type`"):
+        ModelSettings(base_url="", model="m", params={"response_format": "json_object"})
 
 
 def test_a_wrong_key_or_a_dead_endpoint_stops_the_run_and_a_rerun_mends_it(chat_suite, server):

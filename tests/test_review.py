@@ -1,6 +1,7 @@
 """The review page and its server, in a real browser."""
 
 import json
+import re
 from contextlib import contextmanager
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -94,6 +95,18 @@ def test_filtering_reading_and_comparing(two_versions, watched):
         expect(page.locator("#against")).to_have_count(0)
         page.get_by_label("Execution", exact=True).select_option(index=1)
         expect(page.locator("#against .badge")).to_have_text("regression")
+
+
+def test_a_page_that_cannot_hold_every_transcript_keeps_the_worst_and_says_so(two_versions, page, monkeypatch):
+    monkeypatch.setattr("eval_assets.reports.html.transcripts.MOST_BYTES", 4_500)
+    two_versions.write("report.html", page_of(two_versions, "v2", against="v1"))
+    page.unroute_all()
+    page.goto(f"{(two_versions.path / 'report.html').as_uri()}#cases?case=c9")
+    expect(page.locator(".sides .reply .text")).to_have_text(["good 退款 order-9. v1", "bad 退款 order-9. v2"])
+    page.locator(".row", has_text="c11").click()
+    expect(page.locator("#case")).to_contain_text("did not fit on the page")
+    page.get_by_label("Search").fill("bad")
+    expect(page.locator("#count")).to_have_text(re.compile(r"4 of 12 attempts\. Not searched: \d transcripts"))
 
 
 def test_ten_labels_change_the_calibration(two_versions, server, watched):

@@ -12,7 +12,7 @@ import pytest
 from harness import wait_until
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from in_process import Silent
+from in_process import Silent, evaluated
 
 from eval_assets.defs.instance import open_instance
 from eval_assets.errors import UsageError
@@ -140,3 +140,9 @@ def test_dagsters_databases_are_made_again_if_their_making_was_cut_short(suite, 
         instance.add_dynamic_partitions("kept", ["a"])
     with open_instance(home) as instance:
         assert instance.get_dynamic_partitions("kept") == ["a"]
+
+
+def test_a_damaged_footer_is_no_regression(chat_suite):
+    path = evaluated(chat_suite).tables["aggregates"].path
+    path.write_bytes(path.read_bytes().replace(b'"inputs": {', b'"inputs"; {'))
+    assert "is missing or damaged" in chat_suite.refusal("run", "v1")

@@ -17,7 +17,8 @@ from eval_assets.pipeline.stages.pairwise import chosen_judge
 from eval_assets.pipeline.stored import execution_table, rescoring
 from eval_assets.pipeline.test_split import require_reason
 from eval_assets.pipeline.workspace import Workspace, open_workspace
-from eval_assets.reports import judging
+from eval_assets.reports.calibration import calibration_page, summarize_calibration
+from eval_assets.reports.pairwise import pairwise_page, summarize_pairwise
 from eval_assets.reports.terminal import print_page
 from eval_assets.store.tables import Partition, Table
 from eval_assets.suite import labels
@@ -101,12 +102,12 @@ def calibrate_version(output: Output, folder: Path, request: Request) -> None:
         evaluation.check()
         bring_up_to_date(evaluation)
         tables = evaluation.tables
-        summary = judging.summarize_calibration(
+        summary = summarize_calibration(
             evaluation.partition, tables["judge_calibration"], tables.get("judge_probes"), evaluation.calls
         )
     if not summary["judges"]:
         raise UsageError(f"`{request.version}` has no judge to calibrate. Add one under `judges:`.")
-    print_page(output.console, judging.calibration_page(summary))
+    print_page(output.console, calibration_page(summary))
     output.result(summary)
 
 
@@ -124,10 +125,10 @@ def judge_pairwise(output: Output, folder: Path, request: Request) -> None:
         if opponent := opponents_replies(evaluation):
             bring_up_to_date(opponent)
         bring_up_to_date(evaluation)
-        summary = judging.summarize_pairwise(evaluation.partition, evaluation.tables["pairwise"], evaluation.calls)
+        summary = summarize_pairwise(evaluation.partition, evaluation.tables["pairwise"], evaluation.calls)
     if evaluation.budget.stopped:
         summary["inconclusive"] = True
         output.line(f"Stopped: {evaluation.budget.stopped}.", "yellow")
-    print_page(output.console, judging.pairwise_page(summary))
+    print_page(output.console, pairwise_page(summary))
     output.result(summary)
     raise typer.Exit(3 if summary["inconclusive"] else 0)

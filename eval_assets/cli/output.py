@@ -14,7 +14,7 @@ import typer
 from pydantic_core import to_json
 from rich.console import Console
 
-from eval_assets.errors import UsageError
+from eval_assets.errors import UsageError, problems_of
 from eval_assets.reports.terminal import say
 
 _MOST_PROBLEMS = 200
@@ -68,7 +68,7 @@ def command_output(as_json: bool) -> Iterator[Output]:
         except BrokenPipeError:
             raise
         except (UsageError, OSError) as error:
-            problems = error.problems if isinstance(error, UsageError) else [f"{error}. Check the path and the disk."]
+            problems = problems_of(error)
             for problem in problems[:_MOST_PROBLEMS]:
                 say(output.stderr, f"error: {problem}", "red")
             if len(problems) > _MOST_PROBLEMS:

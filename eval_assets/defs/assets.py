@@ -20,8 +20,9 @@ from eval_assets.defs.previews import (
 from eval_assets.defs.resources import NIGHTLY_JOB, Runner
 from eval_assets.pipeline.planner import GATE_ASSETS, JUDGING_ASSETS, STAGES
 from eval_assets.pipeline.stage import Stage
+from eval_assets.reports.calibration import summarize_calibration
 from eval_assets.reports.current import summary_of_comparison, summary_of_run
-from eval_assets.reports.judging import summarize_calibration, summarize_pairwise
+from eval_assets.reports.pairwise import summarize_pairwise
 from eval_assets.reports.webhook import alert_on_comparison
 
 _GROUPS = dict.fromkeys(GATE_ASSETS, "gate") | dict.fromkeys(JUDGING_ASSETS, "judges")

@@ -10,7 +10,7 @@ import dagster as dg
 from eval_assets.defs.partitions import PARTITIONS
 from eval_assets.fingerprint import digest
 from eval_assets.pipeline.workspace import open_store
-from eval_assets.reports.judging import trust_text
+from eval_assets.reports.calibration import trust_text
 from eval_assets.reports.run_layout import target_figures
 from eval_assets.reports.summary import Summary
 from eval_assets.status import Trust

@@ -7,14 +7,15 @@ from typing import Any
 
 import dagster as dg
 
+from eval_assets.reports.calibration import calibration_page
 from eval_assets.reports.charts import MOST_EXECUTIONS, Mark, rates_chart, trend_chart
 from eval_assets.reports.comparison_layout import comparison_page
 from eval_assets.reports.history import history_grid
-from eval_assets.reports.judging import calibration_page, pairwise_page
 from eval_assets.reports.layout import one_line
 from eval_assets.reports.links import review_url
 from eval_assets.reports.markdown import markdown_image, markdown_table, render_markdown
 from eval_assets.reports.marks import calibration_marks, change_marks, check_marks
+from eval_assets.reports.pairwise import pairwise_page
 from eval_assets.reports.run_layout import run_page
 from eval_assets.reports.summary import Summary
 from eval_assets.store.schemas import SCHEMAS

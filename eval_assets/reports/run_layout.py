@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from eval_assets.pipeline.metrics import UNBOUNDED
-from eval_assets.reports.judging import probes_grid, trust_text
+from eval_assets.reports.calibration import probes_grid, trust_text
 from eval_assets.reports.layout import (
     NONE,
     Grid,

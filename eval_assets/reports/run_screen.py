@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from eval_assets.reports import run_layout
-from eval_assets.reports.judging import trust_text
+from eval_assets.reports.calibration import trust_text
 from eval_assets.reports.layout import Grid, interval, one_line, percent, rate_with_interval
 from eval_assets.reports.summary import Summary
 from eval_assets.reports.terminal import print_table, say, say_verdict

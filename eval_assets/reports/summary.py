@@ -113,6 +113,16 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
     return summary | {"notes": notes_on(summary, details, runs.details, verdicts.details)}
 
 
+def heading_of(partition: Partition, table: Table, calls: Mapping[str, int]) -> Summary:
+    return {
+        "format_version": FORMAT_VERSION,
+        "version": partition.version,
+        "split": partition.split,
+        "calls": calls_by_kind(calls),
+        "table": table.name,
+    }
+
+
 def calls_by_kind(calls: Mapping[str, int]) -> dict[str, int]:
     return {kind: calls.get(kind, 0) for kind in ("agent", "judge")}
 

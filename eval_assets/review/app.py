@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from eval_assets.errors import UsageError
+from eval_assets.errors import UsageError, problems_of
 from eval_assets.pipeline.test_split import log_reading
 from eval_assets.pipeline.workspace import Progress, Workspace, open_workspace
 from eval_assets.reports.current import summary_of_store
@@ -86,7 +86,7 @@ def review_app(folder: Path, progress: Progress, *, show_test: bool) -> Starlett
 
 
 def _explained(request: Request, error: Exception) -> Response:
-    problems = error.problems if isinstance(error, UsageError) else [f"{error}. Check the path and the disk."]
+    problems = problems_of(error)
     if request.method == "POST":
         return PlainTextResponse(" ".join(problems).rstrip("."), 400)
     return HTMLResponse(render("problem.html", problems=problems), 400)

@@ -28,7 +28,9 @@ class Baseline:
     changes: dict[str, str]
     """By case: lost or gained."""
     attempts: dict[str, Row]
-    """By case: the first trial, with the columns of `agent_runs` and its outcome."""
+    """By case: the outcome of the first trial."""
+    runs: Table
+    """Where their transcripts are."""
     comparison: Summary | None = None
     """Only the gate gives a verdict."""
     caveat: str = ""
@@ -40,13 +42,15 @@ def gate_baseline(store: Store, partition: Partition, aggregates: Table, summary
         if table.parent("aggregates").name == aggregates.name and BASELINE in table.details["references"]:
             comparison, scored = summarize_comparison(table, summary, {}), table.parent("baseline")
             reference = scored.details["references"][BASELINE]
-            rows = (row for row in scored.rows() if row["reference"] == BASELINE and row["headline"])
+            outcomes = scored.rows("case_id", "trial", "status", "findings", "reference", "headline")
+            rows = (row for row in outcomes if row["reference"] == BASELINE and row["headline"])
             return Baseline(
                 reference["version"],
                 reference["prompt"],
                 comparison["metrics"],
                 {case: change for change in ("lost", "gained") for case in comparison[change]},
                 _first_trials(rows, "case_id"),
+                scored,
                 comparison,
             )
     return None
@@ -57,12 +61,10 @@ def stored_baseline(version: str, split: str, theirs: Table, ours: Table) -> Bas
     results, their_results = ours.parent("case_results"), theirs.parent("case_results")
     our_runs, their_runs = results.parent("agent_runs"), their_results.parent("agent_runs")
     inputs = {row["case_id"]: row["input_digest"] for row in our_runs.rows("case_id", "input_digest")}
-    runs = {(r["case_id"], r["trial"]): r for r in their_runs.rows() if inputs.get(r["case_id"]) == r["input_digest"]}
-    before = [
-        run | attempt | {"headline": True}
-        for attempt in comparable(their_results.rows(*_OUTCOME), set())
-        if (run := runs.get((attempt["case_id"], attempt["trial"])))
-    ]
+    theirs_answered = their_runs.rows("case_id", "input_digest")
+    alike = {row["case_id"] for row in theirs_answered if inputs.get(row["case_id"]) == row["input_digest"]}
+    outcomes = comparable(their_results.rows(*_OUTCOME), set())
+    before = [attempt | {"headline": True} for attempt in outcomes if attempt["case_id"] in alike]
     nothing = Expect()
     cases = [
         Case(row["case_id"], row["scenario"], "", None, [], nothing)
@@ -83,6 +85,7 @@ def stored_baseline(version: str, split: str, theirs: Table, ours: Table) -> Bas
         {name: rate_change(pairs, name) for name in ("all_pass", *results.details["checks"])},
         {pair.case.id: change for pair in pairs if (change := flip(pair)) != "same"},
         {pair.case.id: headline(pair)[0] for pair in pairs},
+        their_runs,
         caveat=caveat,
     )
 
@@ -92,14 +95,21 @@ def yardstick_changes(one: Table, other: Table) -> list[str]:
     return [name for name in ("dataset", "checks", "judge") if first[name] != second[name]]
 
 
-def add_baseline(attempts: list[Row], baseline: Baseline, results: Table, transcripts: Transcripts | None) -> None:
-    """To each case's first trial."""
-    inputs = {row["case_id"]: row["input"] for row in results.parent("split_cases").rows("case_id", "input")}
+def mark_changes(attempts: list[Row], baseline: Baseline) -> None:
     for case, attempt in _first_trials(attempts, "id").items():
         attempt["change"] = baseline.changes.get(case)
-        if transcripts and (before := baseline.attempts.get(case)):
-            shown = transcripts.of(from_json(inputs[case]), before) if attempt["change"] else {"reply": before["reply"]}
-            attempt["before"] = shown | {"status": before["status"], "findings": before["findings"]}
+
+
+def add_baselines_replies(attempts: list[Row], baseline: Baseline, results: Table, transcripts: Transcripts) -> None:
+    """To each case's first trial. One that changed gets the whole transcript."""
+    shown = {case: attempt for case, attempt in _first_trials(attempts, "id").items() if "left_out" not in attempt}
+    listed = results.parent("split_cases").rows("case_id", "input")
+    inputs = {row["case_id"]: row["input"] for row in listed if row["case_id"] in shown}
+    for run in baseline.runs.rows():
+        attempt, before = shown.get(case := run["case_id"]), baseline.attempts.get(case)
+        if attempt and before and before["trial"] == run["trial"] and run.get("reference", BASELINE) == BASELINE:
+            said = transcripts.of(from_json(inputs[case]), run) if attempt["change"] else {"reply": run["reply"]}
+            attempt["before"] = said | {"status": before["status"], "findings": before["findings"]}
 
 
 def _first_trials(attempts: Iterable[Row], case_key: str) -> dict[str, Row]:

@@ -5,10 +5,17 @@ from typing import Any
 
 from eval_assets.pipeline.stages.calibration import calibrate, label_rows
 from eval_assets.pipeline.workspace import Workspace
-from eval_assets.reports import judging
+from eval_assets.reports.calibration import (
+    POSITIVE,
+    calibrated_judges,
+    calibration_grids,
+    calibration_notes,
+    probes_grid,
+)
 from eval_assets.reports.charts import rates_chart
 from eval_assets.reports.layout import Page
 from eval_assets.reports.marks import calibration_marks
+from eval_assets.reports.pairwise import pairwise_page, summarize_pairwise
 from eval_assets.reports.run_layout import judges_grid
 from eval_assets.reports.summary import Summary
 from eval_assets.status import Trust
@@ -25,11 +32,11 @@ def judges_section(workspace: Workspace, partition: Partition, results: Table, s
     return {
         "current": judges,
         "trust": judges_grid(summary | {"judges": judges}),
-        "calibration": judging.calibration_grids(measured),
+        "calibration": calibration_grids(measured),
         "chart": rates_chart(marks) if marks else "",
-        "notes": [judging.POSITIVE, *judging.calibration_notes(measured)] if measured else [],
+        "notes": [POSITIVE, *calibration_notes(measured)] if measured else [],
         "disagreements": [row | {"judge": name} for name, judge in measured.items() for row in judge["disagreements"]],
-        "probes": judging.probes_grid(summary["judges"]),
+        "probes": probes_grid(summary["judges"]),
         "pairwise": list(_head_to_heads(workspace.store, partition, results.parent("agent_runs"))),
     }
 
@@ -40,7 +47,7 @@ def _calibrated(workspace: Workspace, partition: Partition, results: Table) -> d
         return {}
     details: Row = {}
     labelled = list(calibrate(results, labels, details))
-    return {name: j for name, j in judging.calibrated_judges(details, labelled, partition.split).items() if j["n"]}
+    return {name: j for name, j in calibrated_judges(details, labelled, partition.split).items() if j["n"]}
 
 
 def _trust(measured: Row | None, stored: Row) -> Row:
@@ -57,4 +64,4 @@ def _head_to_heads(store: Store, partition: Partition, runs: Table) -> Iterator[
         for table in store.tables("pairwise", partition)
         if table.details["opponent"] and table.parent("agent_runs").name == runs.name
     }
-    return (judging.pairwise_page(judging.summarize_pairwise(partition, table, {})) for table in newest.values())
+    return (pairwise_page(summarize_pairwise(partition, table, {})) for table in newest.values())

@@ -12,7 +12,7 @@ from eval_assets.reports.history import history_grid
 from eval_assets.reports.html import baseline as baselines
 from eval_assets.reports.html.judges import judges_section
 from eval_assets.reports.html.rendering import render
-from eval_assets.reports.html.transcripts import Transcripts, attempts_of
+from eval_assets.reports.html.transcripts import Transcripts, add_transcripts, attempts_of
 from eval_assets.reports.marks import check_marks
 from eval_assets.reports.summary import Summary
 from eval_assets.store.tables import Partition, Row, Store, Table
@@ -31,9 +31,7 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
     store, partition, aggregates = workspace.store, partition_of(summary), aggregates_of(workspace, summary)
     results, baseline = aggregates.parent("case_results"), _baseline(workspace, summary, aggregates, against)
     transcripts = None if summary["transcripts_hidden"] else Transcripts()
-    attempts, tallies = attempts_of(results, transcripts), run_layout.applied_checks(summary)
-    if baseline:
-        baselines.add_baseline(attempts, baseline, results, transcripts)
+    attempts, tallies = _attempts(results, baseline, transcripts), run_layout.applied_checks(summary)
     changes = baseline.metrics if baseline else {}
     judges = judges_section(workspace, partition, results, summary)
     data = {
@@ -67,6 +65,17 @@ def render_report(workspace: Workspace, summary: Summary, against: str = "", ser
         **_costs(store, summary, aggregates),
         judges=judges,
     )
+
+
+def _attempts(results: Table, baseline: baselines.Baseline | None, transcripts: Transcripts | None) -> list[Row]:
+    attempts = attempts_of(results)
+    if baseline:
+        baselines.mark_changes(attempts, baseline)
+    if transcripts:
+        add_transcripts(attempts, results, transcripts)
+    if baseline and transcripts:
+        baselines.add_baselines_replies(attempts, baseline, results, transcripts)
+    return attempts
 
 
 def _counts(tally: Row | None) -> tuple[int, int, int]:

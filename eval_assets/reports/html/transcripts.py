@@ -1,6 +1,6 @@
 """Attempts as the page's scripts take them."""
 
-from collections import defaultdict
+from functools import cache
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -9,9 +9,11 @@ from eval_assets.agents.rows import result_of
 from eval_assets.judges.material import material_of
 from eval_assets.pipeline.metrics import judge_check
 from eval_assets.reports.layout import amount
+from eval_assets.status import Status
 from eval_assets.store.tables import Row, Table
 from eval_assets.suite.case import as_text
 
+MOST_BYTES = 64 * 2**20
 _INLINE_CHARS = 80
 _AttemptKey = tuple[str, int]
 
@@ -45,27 +47,46 @@ class Transcripts:
         }
 
 
-def attempts_of(results: Table, transcripts: Transcripts | None) -> list[Row]:
-    """Without `transcripts`, only names and statuses."""
-    attempts = [
-        {"id": row["case_id"], "checks": [{"name": name, "status": status} for name, status in _statuses(row).items()]}
+def attempts_of(results: Table) -> list[Row]:
+    """Only names and statuses."""
+    return [
+        {"id": row["case_id"], "checks": [_named(name, status) for name, status in _statuses(row).items()]}
         | {key: row[key] for key in ("trial", "scenario", "tags", "status")}
         for row in results.rows("case_id", "trial", "scenario", "tags", "status", "checks", "findings")
     ]
-    if transcripts is None:
-        return attempts
-    said, runs = _check_texts(results), results.parent("agent_runs")
-    cases = {row["case_id"]: row for row in results.parent("split_cases").rows("case_id", "input", "expect", "source")}
-    by_key = {(run["case_id"], run["trial"]): run for run in runs.rows()}
-    for attempt, row in zip(attempts, results.rows("ending"), strict=True):
-        key, case = (attempt["id"], attempt["trial"]), cases[attempt["id"]]
-        for check in attempt["checks"]:
-            check |= said[key].get(check["name"], {})
+
+
+def add_transcripts(attempts: list[Row], results: Table, transcripts: Transcripts) -> None:
+    """To as many as a browser can hold, the worst first. The rest are marked, and keep the texts of their failures."""
+    runs, by_key = results.parent("agent_runs"), {(attempt["id"], attempt["trial"]): attempt for attempt in attempts}
+    sizes, room = {(run["case_id"], run["trial"]): len(to_json(run)) for run in runs.rows()}, MOST_BYTES
+    for key, attempt in sorted(by_key.items(), key=lambda item: _urgency(item[1])):
+        if (room := room - sizes.get(key, 0)) < 0:
+            attempt["left_out"] = True
+    _add_check_texts(by_key, results)
+    shown = {case_id for (case_id, _), attempt in by_key.items() if "left_out" not in attempt}
+    listed = results.parent("split_cases").rows("case_id", "input", "expect", "source")
+    cases = {row["case_id"]: row for row in listed if row["case_id"] in shown}
+    endings = dict(zip(by_key, results.column("ending"), strict=True))
+    for attempt in attempts:
+        if case := cases.get(attempt["id"]):
+            attempt |= {"source": case["source"], "answer": from_json(case["expect"]).get("answer")}
+    for run in runs.rows():
         # A case that was edited since has another ending, and the stored reply is to its old input.
-        if (run := by_key.get(key)) and run["ending"] == row["ending"]:
-            attempt |= transcripts.of(from_json(case["input"]), run) | {"spent": _spent(run, runs.details["currency"])}
-        attempt |= {"source": case["source"], "answer": from_json(case["expect"]).get("answer")}
-    return attempts
+        if endings.get(key := (run["case_id"], run["trial"])) == run["ending"] and "left_out" not in by_key[key]:
+            by_key[key] |= transcripts.of(from_json(cases[run["case_id"]]["input"]), run)
+            by_key[key]["spent"] = _spent(run, runs.details["currency"])
+
+
+@cache
+def _named(name: str, status: str) -> Row:
+    """Shared between attempts, so it is never changed in place."""
+    return {"name": name, "status": status}
+
+
+def _urgency(attempt: Row) -> tuple[bool, ...]:
+    change = attempt.get("change")
+    return change != "lost", attempt["status"] not in (Status.FAIL, Status.ERROR), change is None
 
 
 def _statuses(result: Row) -> dict[str, str]:
@@ -73,20 +94,22 @@ def _statuses(result: Row) -> dict[str, str]:
     return {finding["check"]: finding["status"] for finding in result["findings"]} | dict(from_json(result["checks"]))
 
 
-def _check_texts(results: Table) -> dict[_AttemptKey, dict[str, Row]]:
-    texts: dict[_AttemptKey, dict[str, Row]] = defaultdict(dict)
+def _add_check_texts(attempts: dict[_AttemptKey, Row], results: Table) -> None:
+    def add(row: Row, name: str, texts: Row) -> None:
+        attempt = attempts[row["case_id"], row["trial"]]
+        for index, check in enumerate(attempt["checks"]):
+            if check["name"] == name and (check["status"] != Status.PASS or "left_out" not in attempt):
+                attempt["checks"][index] = _named(name, check["status"]) | texts
+
     for row in results.rows("case_id", "trial", "findings"):
-        texts[row["case_id"], row["trial"]] = {finding["check"]: _compared(finding) for finding in row["findings"]}
+        for finding in row["findings"]:
+            add(row, finding["check"], _compared(finding))
     for row in results.parent("rule_checks").rows("case_id", "trial", "check", "expected", "observed"):
-        texts[row["case_id"], row["trial"]][row["check"]] = _compared(row)
+        add(row, row["check"], _compared(row))
     for row in results.parent("judge_verdicts").rows("case_id", "trial", "judge", "critique", "detail"):
         detail = from_json(row["detail"])
-        texts[row["case_id"], row["trial"]][judge_check(row["judge"])] = {
-            "critique": row["critique"],
-            "cause": detail.pop("cause", None),
-            "detail": as_text(detail) if detail else None,
-        }
-    return texts
+        texts = {"critique": row["critique"], "cause": detail.pop("cause", None)}
+        add(row, judge_check(row["judge"]), texts | {"detail": as_text(detail) if detail else None})
 
 
 def _compared(finding: Row) -> Row:

@@ -7,6 +7,7 @@ const problems = (attempt) => attempt.checks.filter(isProblem);
 const rank = (attempt) => (attempt.change === "lost" ? 0 : RANK[attempt.status]);
 const attempts = data.attempts.sort((a, b) => rank(a) - rank(b));
 const hasTrials = attempts.some((attempt) => attempt.trial > 0);
+const leftOut = attempts.filter((attempt) => attempt.left_out).length;
 
 /** What the customer first said. Of an object, its longest field. */
 function question(attempt) {
@@ -86,6 +87,7 @@ function sideBySide(attempt) {
 
 function transcript(attempt) {
   if (data.hidden) return el("p.note", "The transcripts of the test split are hidden. Pass --show-test to read them.");
+  if (attempt.left_out) return el("p.note", "This transcript did not fit on the page. It is in the agent_runs table.");
   if (!attempt.turns) return false;
   const { before } = attempt;
   const baselines = before && [
@@ -124,7 +126,8 @@ function showList(filters) {
   for (const field of fields) if (field.value !== (filters[field.name] ?? "")) field.value = filters[field.name] ?? "";
   const chip = (name) => casesLink("a.chip", { ...filters, [name]: "" }, el("span.clipped", filters[name]), "×");
   fill(byId("narrowed"), ["scenario", "cause"].filter((name) => filters[name]).map(chip));
-  fill(byId("count"), `${shown.attempts.length.toLocaleString("en")} of ${plural(attempts.length, "attempt")}`);
+  const unsearched = filters.text && leftOut > 0 && `. Not searched: ${plural(leftOut, "transcript")} that did not fit`;
+  fill(byId("count"), `${shown.attempts.length.toLocaleString("en")} of ${plural(attempts.length, "attempt")}`, unsearched);
   fill(byId("list"), paged(shown.attempts, LIST_ROWS, (attempt) => listRow(attempt, filters))).scrollTop = 0;
 }
 

@@ -1,28 +1,16 @@
-"""What `calibrate` and `pairwise` report, as JSON values and as pages."""
+"""What `calibrate` reports, as a JSON value and as a page."""
 
 from collections.abc import Iterator, Mapping
 
 from eval_assets.pipeline.stages.calibration import LEAST_OF_EACH
-from eval_assets.reports.layout import Grid, Page, amount, calls_made, one_line, percent, rate_with_interval
-from eval_assets.reports.summary import Summary, calls_by_kind
+from eval_assets.reports.layout import Grid, Page, amount, one_line, percent, rate_with_interval
+from eval_assets.reports.summary import Summary, heading_of
 from eval_assets.reports.trust import probe_counts
-from eval_assets.stats.targets import MOST_UNSCORED
 from eval_assets.status import Trust
-from eval_assets.store.format import FORMAT_VERSION
 from eval_assets.store.tables import Partition, Row, Table
 
 _MOST_ROWS = 12
 POSITIVE = "Positive means that the person passed the reply. TPR and TNR are weighted for how it was sampled."
-
-
-def _heading(partition: Partition, table: Table, calls: Mapping[str, int]) -> Summary:
-    return {
-        "format_version": FORMAT_VERSION,
-        "version": partition.version,
-        "split": partition.split,
-        "calls": calls_by_kind(calls),
-        "table": table.name,
-    }
 
 
 def summarize_calibration(
@@ -32,7 +20,7 @@ def summarize_calibration(
     probed = probes.details["judges"] if probes else {}
     for name, counts in probed.items():
         judges[name]["probes"] = probe_counts(counts)
-    return _heading(partition, table, calls) | {"judges": judges}
+    return heading_of(partition, table, calls) | {"judges": judges}
 
 
 def calibrated_judges(details: Row, labelled: list[Row], split: str) -> dict[str, Row]:
@@ -113,45 +101,3 @@ def probes_grid(judges: dict[str, Row]) -> Grid:
         for probe, counts in (judge.get("probes") or {}).items()
     ]
     return Grid("Probes", ("Judge", "Reply", "Held", "Turned to pass", "Turned to fail", "Errors"), rows, (2, 3, 4, 5))
-
-
-def summarize_pairwise(partition: Partition, table: Table, calls: Mapping[str, int]) -> Summary:
-    details = {key: value for key, value in table.details.items() if key not in ("system", "retry", "calls")}
-    shown = ("critique", "reply_a", "reply_b") if partition.split == "dev" else ()
-    results = list(table.rows("case_id", "trial", "outcome", "orders", "person", *shown))
-    unscored = details["errors"] + details["undecided"]
-    is_inconclusive = not results or unscored > MOST_UNSCORED * len(results)
-    sides = {"a": partition.version, "b": details.pop("opponent"), "inconclusive": is_inconclusive}
-    return _heading(partition, table, calls) | sides | details | {"results": results}
-
-
-def pairwise_page(summary: Summary) -> Page:
-    a, b, wins, people = (summary[key] for key in ("a", "b", "win_rate", "people"))
-    names = {"a_wins": f"{a} wins", "b_wins": f"{b} wins", "ties": "Ties", "position_splits": "Position splits"}
-    names |= {"undecided": "Queued for a person", "errors": "Errors"}
-    closing = [
-        f"Position consistency: {percent(summary['position_consistency'])}. "
-        f"The judge chose the longer reply {percent(summary['longer_wins'])} of the time."
-    ]
-    if people["n"]:
-        closing.append(
-            f"People chose the longer reply {percent(people['longer_wins'])} of the time, "
-            f"and the judge agreed with them {percent(people['accuracy'])} ({people['n']} pairs)."
-        )
-    if summary["inconclusive"]:
-        result = "too much is unscored"
-    elif wins["rate"] is None:
-        result = "no pair was decided"
-    else:
-        result = f"{a} wins {rate_with_interval(wins)} of the decided pairs"
-    errors = [row["critique"] for row in summary["results"] if row["outcome"] == "error" and "critique" in row]
-    return Page(
-        title=f"{a} against {b} on {summary['split']}: {result}",
-        verdict="inconclusive" if summary["inconclusive"] else "passed",
-        opening=[f"Judge: {summary['judge']} ({', '.join(summary['models']) or 'no model answered'}), in both orders."],
-        grids=[
-            Grid("Outcomes", ("Outcome", "Pairs"), [(text, str(summary[key])) for key, text in names.items()], (1,))
-        ],
-        closing=[*closing, calls_made(summary["calls"])],
-        notes=list(dict.fromkeys(errors))[:3],
-    )
