@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from sys import intern
 from typing import Any
 
 from pydantic_core import from_json
@@ -36,11 +38,11 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
     results = aggregates.parent("case_results")
     runs, verdicts = results.parent("agent_runs"), results.parent("judge_verdicts")
     details, checks = aggregates.details, results.details["checks"]
-    rows = list(aggregates.rows())
-    overall = {row["metric"]: row for row in rows if row["by"] == "overall"}
+    overall, groups = _metrics(aggregates)
     value = {name: row["value"] for name, row in overall.items()}
     attempts = list(results.rows("case_id", "trial", "scenario", "status", "checks", "findings"))
     unasked = dict.fromkeys(checks, Status.NOT_APPLICABLE.value)
+    statuses = cache(lambda stored: unasked | from_json(stored))  # most attempts come out alike
     request, calls = occasion.request, calls_by_kind(occasion.calls)
     rates = {
         name: Share(row["value"], row["effective_n"]) if (row := overall[judge_check(name)])["n"] else None
@@ -97,7 +99,7 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
             "table": aggregates.name,
             **stamp_of(aggregates),
         },
-        "by": _groups(rows),
+        "by": groups,
         "failures": [
             {key: attempt[key] for key in ("case_id", "trial", "scenario", "status")}
             | {"findings": [finding | _HIDDEN if is_hidden else finding for finding in attempt["findings"]]}
@@ -105,8 +107,7 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
             if attempt["findings"]
         ],
         "results": [
-            {key: attempt[key] for key in ("case_id", "trial", "status")}
-            | {"checks": unasked | from_json(attempt["checks"])}
+            {key: attempt[key] for key in ("case_id", "trial", "status")} | {"checks": statuses(attempt["checks"])}
             for attempt in attempts
         ],
     }
@@ -140,12 +141,19 @@ def _measure(row: Row) -> Row:
     return {key: row[key] for key in ("value", "low", "high", "n", "errors")}
 
 
-def _groups(rows: list[Row]) -> dict[str, dict[str, dict[str, Row]]]:
+def _metrics(aggregates: Table) -> tuple[dict[str, Row], dict[str, dict[str, dict[str, Row]]]]:
+    """The overall rows, and each group's tallies. Equal tallies are one object: small scenarios have few kinds."""
+    overall = {}
+    alike: dict[object, Row] = {}
     groups: dict[str, dict[str, dict[str, Row]]] = {"category": {}, "tag": {}, "scenario": {}}
-    for row in rows:
-        if row["by"] != "overall":
-            groups[row["by"]].setdefault(row["group"], {})[row["metric"]] = _tally(row)
-    return groups
+    for row in aggregates.rows():
+        if row["by"] == "overall":
+            overall[row["metric"]] = row
+        else:
+            tally = _tally(row)
+            tally = alike.setdefault(tuple(tally.values()), tally)
+            groups[row["by"]].setdefault(row["group"], {})[intern(row["metric"])] = tally
+    return overall, groups
 
 
 def _reused(runs: Table, verdicts: Table, calls: dict[str, int]) -> Row:

@@ -1,5 +1,6 @@
 """`aggregates`: the numbers, and whether they meet the targets."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from eval_assets.fingerprint import digest
@@ -40,11 +41,15 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
     }
 
 
-def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[Row]:
+def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
     results, scope = parents["case_results"], _scope(evaluation)
     board = Scoreboard(results.rows(*_COLUMNS), results.details["checks"])
-    rows = list(board.rows())
-    measured = {row["metric"]: row["value"] for row in rows if row["by"] == "overall"}
+    overall = {}
+    for row in board.rows():
+        if row["by"] == "overall":
+            overall[row["metric"]] = row
+        yield row
+    measured = {name: row["value"] for name, row in overall.items()}
     left_out = round(scope["cases_left_out"] * len(board.results) / len(evaluation.cases))
     targets = {}
     for name, target in evaluation.version.targets.items():
@@ -61,10 +66,9 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> list[R
     # Repeated here so that the history of a thousand executions reads no rows.
     details["headline"] = {
         "all_pass": measured["all_pass"],
-        **{key: rows[0][key] for key in ("low", "high", "passed", "failed", "errors")},
+        **{key: overall["all_pass"][key] for key in ("low", "high", "passed", "failed", "errors")},
         **{key: measured[key] for key in ("agent_cost", "judge_cost", "p95_latency_s")},
     }
-    return rows
 
 
 def _all_pass_without_judges(board: Scoreboard, left_out: int) -> Range | None:
