@@ -71,6 +71,9 @@ class Started:
         self.process = _PROCESSES.Process(target=_child, args=arguments)
         self.process.start()
 
+    def errors_so_far(self):
+        return Path(self._files[1].name).read_text(encoding="utf-8")
+
     def wait(self):
         self.process.join(100)
         if self.process.is_alive():

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import random
 import re
 import signal
@@ -19,6 +20,8 @@ from harness import COMMAND, ModelServer, completion, free_port, verdict, wait_u
 
 from eval_assets.llm.client import open_endpoints
 from eval_assets.llm.completion import EndpointError
+from eval_assets.store.home import Home
+from eval_assets.store.locks import exclusive
 from eval_assets.suite.model_settings import ModelSettings
 
 
@@ -320,6 +323,27 @@ def test_ctrl_c_stops_the_run_wherever_it_lands(suite, agent):
     suite.cases({"input": "a"})
     suite.python_agent(f"import asyncio, signal, time\n{agent}")
     assert suite.cli("run", "v1").code == 130
+
+
+def test_ctrl_c_stops_every_worker_of_an_agent_that_blocks_the_loop(suite):
+    suite.cases(*({"input": str(n)} for n in range(20)))
+    source = """
+        import signal, time
+        async def answer(input, context):
+            if input == "0":
+                signal.raise_signal(signal.SIGINT)
+            time.sleep(999)
+    """
+    suite.python_agent(source, concurrency=4)
+    assert suite.cli("run", "v1").code == 130
+
+
+def test_ctrl_c_ends_the_wait_for_another_runs_judges(chat_suite, server):
+    with exclusive(Home(chat_suite.path), "judges"):
+        started = chat_suite.start("run", "v1")
+        wait_until(lambda: "Waiting for another run's judges" in started.errors_so_far())
+        os.kill(started.process.pid, signal.SIGINT)
+        assert (started.wait().code, server.to("judge")) == (130, [])
 
 
 def test_ctrl_c_in_a_finalizer_outside_the_event_loop_is_not_lost(suite):

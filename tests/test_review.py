@@ -98,7 +98,7 @@ def test_filtering_reading_and_comparing(two_versions, watched):
 
 
 def test_a_page_that_cannot_hold_every_transcript_keeps_the_worst_and_says_so(two_versions, page, monkeypatch):
-    monkeypatch.setattr("eval_assets.reports.html.transcripts.MOST_BYTES", 4_500)
+    monkeypatch.setattr("eval_assets.reports.html.transcripts.MOST_BYTES", 7_000)
     two_versions.write("report.html", page_of(two_versions, "v2", against="v1"))
     page.unroute_all()
     page.goto(f"{(two_versions.path / 'report.html').as_uri()}#cases?case=c9")

@@ -55,19 +55,44 @@ def lose_the_journal(suite):
         path.unlink()
 
 
-@pytest.mark.parametrize(("has_journal", "is_chat", "cost"), [(1, 1, 3), (0, 1, 3), (1, 0, 3), (0, 0, None)])
-def test_a_corrected_price_is_no_change_in_cost(priced, has_journal, is_chat, cost):
+def reprice(suite, entry, a_call, **more):
+    suite.values["models"][entry] |= {"price": {"input": 0, "output": a_call * 10_000}, **more}
+    suite.settings()
+
+
+def costs_compared(suite):
+    spending = summary_of_comparison(compared(suite))["spending"]["cost_per_attempt"]
+    return spending["baseline"], spending["candidate"]
+
+
+@pytest.mark.parametrize(("reported", "cost"), [(None, 3), ({}, 3), ({"cost": 7}, 7)], ids=["chat", "usage", "cost"])
+def test_a_corrected_price_is_no_change_in_cost_even_without_the_journal(priced, reported, cost):
     priced.settings(judges={}, gate={"baseline_trials": 1})
-    if not is_chat:
+    if reported is not None:
         result = {"reply": "question", "model": "agent", "usage": {"input_tokens": 1, "output_tokens": 100}}
-        priced.python_agent(f"def answer(input, context): return {result}")
+        priced.python_agent(f"def answer(input, context): return {result | reported}")
     evaluated(priced)
-    if not has_journal:
-        lose_the_journal(priced)
-    priced.values["models"]["agent"]["price"] = {"input": 0, "output": 30_000}
-    priced.settings()
-    spending = summary_of_comparison(compared(priced))["spending"]["cost_per_attempt"]
-    assert (spending["baseline"], spending["candidate"]) == (cost, 3)
+    lose_the_journal(priced)
+    reprice(priced, "agent", 3)
+    assert costs_compared(priced) == (cost, cost)
+    assert run_summary(priced)["cost"]["per_attempt"] == cost
+
+
+def test_a_cheaper_provider_is_a_change_in_cost(priced, server):
+    evaluated(priced)
+    reprice(priced, "agent", 0.5, base_url=f"{server.url}/cheaper")
+    assert costs_compared(priced) == (1, 0.5)
+
+
+def test_each_side_has_the_price_of_its_own_entry(priced):
+    models = priced.values["models"]
+    models["a_twin"], models["dearer"] = dict(models["agent"]), dict(models["judge"])
+    reprice(priced, "a_twin", 0.5)
+    reprice(priced, "dearer", 4)
+    assert run_summary(priced)["cost"]["judge"] == 3
+    assert costs_compared(priced) == (1, 1)
+    priced.settings(judges={"resolved": {"kind": "binary", "model": "dearer"}})
+    assert run_summary(priced)["cost"]["judge"] == 12
 
 
 def test_a_budget_that_stopped_nothing_of_a_table_does_not_stay_on_it(priced, server):

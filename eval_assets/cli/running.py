@@ -1,5 +1,6 @@
 """`run` and `rescore`."""
 
+import gc
 import re
 import shlex
 from pathlib import Path
@@ -29,6 +30,7 @@ def selected_names(options: list[str] | None) -> tuple[str, ...]:
 
 def bring_up_to_date(evaluation: Evaluation) -> None:
     if plan(evaluation):
+        gc.freeze()  # or else importing Dagster sets off a collection
         from eval_assets.defs.launch import launch
 
         launch(evaluation)

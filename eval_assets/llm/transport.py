@@ -22,7 +22,7 @@ from eval_assets.llm.redaction import redactor
 from eval_assets.llm.responses import as_chat_completion, as_responses_request
 from eval_assets.suite.model_settings import ModelSettings
 
-_CONNECT_S = 5
+_CONNECT_S = 30  # a small local server accepts nothing while it loads its model
 
 
 class Transport(Protocol):

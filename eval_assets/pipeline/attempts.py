@@ -52,16 +52,23 @@ class Costing:
         self._own, self._users = pricers.get(asked_model or ""), pricers.get(user_model or "")
 
     def priced(self, row: Row) -> Row:
+        row = row | {"own_cost": row["cost"] is not None}
         if row["cost"] is None and (pricer := self._own or self._by_served_name.get(row["model"])):
-            row = row | {"cost": pricer.cost(row, row["finished_at"])}
+            row["cost"] = pricer.cost(row, row["finished_at"])
         if self._users and row.get("user_usage"):
-            row = row | {"user_cost": self._users.cost(row["user_usage"], row["finished_at"])}
+            row["user_cost"] = self._users.cost(row["user_usage"], row["finished_at"])
         return row
 
 
-def prices_digest(settings: SuiteSettings) -> str:
+def prices_digest(settings: SuiteSettings, called: Iterable[str | None]) -> str:
+    """With the entries of `models` that are called, since two that answer alike may differ in price."""
     prices = {name: [model.model, model.price.model_dump()] for name, model in settings.models.items() if model.price}
-    return digest([settings.currency, prices])
+    return digest([settings.currency, prices, list(called)])
+
+
+def unpriced(row: Row) -> Row:
+    """A stored attempt as the agent reported it."""
+    return row if row["own_cost"] else row | {"cost": None}
 
 
 def models_named(agent: AgentSettings) -> tuple[str | None, str | None]:

@@ -1,6 +1,7 @@
 """Bringing one table up to date."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 
 from eval_assets.errors import UsageError
@@ -82,7 +83,7 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
         details=details,
     )
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Generator[Row, None, None]:
         before = evaluation.calls.copy()
         yield from stage.build(evaluation, parents, details)
         details["calls"] = {kind: evaluation.calls[kind] - before[kind] for kind in ("agent", "judge")}
@@ -90,7 +91,8 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
         if code := stage.code(evaluation):
             details.update(code=code.dependencies(), changed_while_running=code.changed_since())
 
-    return workspace.store.write(evaluation.partition, provenance, rows())
+    with closing(rows()) as made:  # a write that fails must not leave the stage holding its locks
+        return workspace.store.write(evaluation.partition, provenance, made)
 
 
 def _parents(evaluation: Evaluation, stage: Stage) -> Parents:

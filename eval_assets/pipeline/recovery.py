@@ -2,11 +2,11 @@
 
 from pydantic_core import from_json
 
-from eval_assets.pipeline.attempts import Job
+from eval_assets.pipeline.attempts import Job, unpriced
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.status import Ending
 from eval_assets.store.tables import Partition, Table
-from eval_assets.suite.agent_settings import ChatAgentSettings, LiveSettings
+from eval_assets.suite.agent_settings import LiveSettings
 
 
 def attempts_due(evaluation: Evaluation, agent: LiveSettings, jobs: list[Job]) -> list[Job]:
@@ -15,12 +15,10 @@ def attempts_due(evaluation: Evaluation, agent: LiveSettings, jobs: list[Job]) -
     due = {job.key: job for job in jobs if not journal.has_result(job.key, agent.timeout_s)}
     if not due or not runs or runs.provenance.inputs.get("the time limit") != str(agent.timeout_s):
         return list(due.values())
-    # A chat agent's cost follows from its tokens and today's price.
-    repriced = {"cost": None} if isinstance(agent, ChatAgentSettings) else {}
     if any(row["key"] in due and row["ending"] == Ending.COMPLETED for row in runs.rows("key", "ending")):
         for row in runs.rows():
             if row["ending"] == Ending.COMPLETED and due.pop(row["key"], None):
-                journal.add_result(row["key"], row | repriced | {"elapsed_s": agent.timeout_s})
+                journal.add_result(row["key"], unpriced(row) | {"elapsed_s": agent.timeout_s})
     return list(due.values())
 
 

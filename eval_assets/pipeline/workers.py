@@ -8,13 +8,24 @@ from contextlib import ExitStack
 from types import FrameType
 from typing import Any, TypeVar
 
-_BLOCKED_S = 1.0
+_BLOCKED_S, _STAGGER_S = 1.0, 0.064
 _Result = TypeVar("_Result")
 
 
 async def in_parallel(count: int, worker: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Runs `count` copies of a worker. The first to fail stops the rest, and its error is raised as it is."""
-    tasks = [asyncio.create_task(worker()) for _ in range(count)]
+
+    async def work(delay_s: float) -> None:
+        try:
+            await asyncio.sleep(delay_s)
+            await worker()
+        except BaseException:
+            for task in tasks:  # at once, since the next in line may block the loop
+                task.cancel()
+            raise
+
+    # Workers that start together stay in step, and each reply then waits while all the others are handled.
+    tasks = [asyncio.create_task(work(_STAGGER_S * place / max(count, 64))) for place in range(count)]
     try:
         await asyncio.gather(*tasks)
     finally:

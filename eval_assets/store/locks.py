@@ -1,7 +1,8 @@
 """Locks between processes. The operating system frees them when their holder dies."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from itertools import count
 from typing import TYPE_CHECKING
 
 from eval_assets.store.home import Home
@@ -24,6 +25,21 @@ def exclusive(home: Home, name: str, on_wait: Callable[[], None] = lambda: None)
         yield
     finally:
         lock.release()
+
+
+@asynccontextmanager
+async def exclusive_in_a_loop(home: Home, name: str, on_wait: Callable[[], None]) -> AsyncIterator[None]:
+    """The event loop's other work, its time limits and Ctrl-C go on while this waits."""
+    import asyncio
+
+    for tries in count():
+        with if_free(home, name) as is_held:
+            if is_held:
+                yield
+                return
+        if not tries:
+            on_wait()
+        await asyncio.sleep(0.1)
 
 
 @contextmanager

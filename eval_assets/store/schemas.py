@@ -57,6 +57,7 @@ _RUN = [
     ("actions", _TEXT, "Actions offered to the user, as JSON"),
     ("messages", _TEXT, "The transcript, as JSON"),
     ("scores", _TEXT, "Verdicts from elsewhere, as JSON"),
+    ("own_cost", _BOOL, "Whether the agent reported its cost, which otherwise follows from its tokens and the price"),
     ("user_cost", _FLOAT, "Of the simulated user, which is no part of the agent's; null when unknown or absent"),
     ("metadata", _TEXT, "Anything else that the agent returned, as JSON"),
     *_CALL,

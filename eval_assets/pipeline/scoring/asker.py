@@ -16,7 +16,7 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
-from eval_assets.store.locks import exclusive
+from eval_assets.store.locks import exclusive_in_a_loop
 from eval_assets.store.tables import Row
 from eval_assets.suite.settings import SuiteSettings
 
@@ -130,7 +130,7 @@ class Asker:
                 self._cluster = await self._stack.enter_async_context(open_cluster(workspace.suite))
             # Versions share verdicts, so two runs that judged at once could both pay for one.
             waiting = partial(workspace.progress.say, "Waiting for another run's judges.")
-            self._stack.enter_context(exclusive(workspace.home, "judges", waiting))
+            await self._stack.enter_async_context(exclusive_in_a_loop(workspace.home, "judges", waiting))
             self._may_call = True
 
     async def _put(self, question: Question, shown: str, key: str) -> Record:

@@ -28,7 +28,7 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
     agent = evaluation.version.agent
     inputs = evaluation.subject.inputs | {
         "the cases' inputs": evaluation.digest_of_cases("inputs", lambda case: (case.id, case.input_digest)),
-        "the prices": prices_digest(evaluation.suite.settings),
+        "the prices": prices_digest(evaluation.suite.settings, models_named(agent)),
     }
     if isinstance(agent, RecordedAgentSettings):
         return inputs
@@ -44,6 +44,7 @@ def _build(evaluation: Evaluation, _: Parents, details: Details) -> Iterator[Row
     details.update(
         agent=subject.settings,
         agent_fingerprint=subject.fingerprint,
+        model_entry=models_named(agent)[0],
         definition=subject.definition,
         round=evaluation.sampling_round,
         only=request.only,

@@ -13,7 +13,7 @@ from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score, pric
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.recovery import recover_verdicts
 from eval_assets.pipeline.scoring.asker import Reuse, has_failed_call
-from eval_assets.pipeline.scoring.verdicts import judge_attempts, judge_inputs
+from eval_assets.pipeline.scoring.verdicts import judge_attempts, judge_inputs, questions_of
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.agreement import spearman
@@ -25,7 +25,8 @@ from eval_assets.store.tables import Row
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
     if not evaluation.judges:
         return {}
-    return judge_inputs(evaluation) | {"the prices": prices_digest(evaluation.suite.settings)}
+    called = (question.model_name for question in questions_of(evaluation.judges))
+    return judge_inputs(evaluation) | {"the prices": prices_digest(evaluation.suite.settings, called)}
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:

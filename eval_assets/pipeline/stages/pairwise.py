@@ -61,7 +61,7 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
         f"judge `{name}`": fingerprint_of(judge),
         "the opponent": runs["opponent"].name,
         "the labels": digest({binding: label.model_dump() for binding, label in _labels(evaluation, name).items()}),
-        "the prices": prices_digest(evaluation.suite.settings),
+        "the prices": prices_digest(evaluation.suite.settings, (question.model_name for question in judge.questions)),
     }
 
 

@@ -14,7 +14,7 @@ from eval_assets.store.tables import Row, Table
 from eval_assets.suite.case import as_text
 
 MOST_BYTES = 64 * 2**20
-_INLINE_CHARS = 80
+_CHECKS_BYTES, _INLINE_CHARS = 1_000, 80
 _AttemptKey = tuple[str, int]
 
 
@@ -59,10 +59,7 @@ def attempts_of(results: Table) -> list[Row]:
 def add_transcripts(attempts: list[Row], results: Table, transcripts: Transcripts) -> None:
     """To as many as a browser can hold, the worst first. The rest are marked, and keep the texts of their failures."""
     runs, by_key = results.parent("agent_runs"), {(attempt["id"], attempt["trial"]): attempt for attempt in attempts}
-    sizes, room = {(run["case_id"], run["trial"]): len(to_json(run)) for run in runs.rows()}, MOST_BYTES
-    for key, attempt in sorted(by_key.items(), key=lambda item: _urgency(item[1])):
-        if (room := room - sizes.get(key, 0)) < 0:
-            attempt["left_out"] = True
+    _mark_those_left_out(by_key, runs)
     _add_check_texts(by_key, results)
     shown = {case_id for (case_id, _), attempt in by_key.items() if "left_out" not in attempt}
     listed = results.parent("split_cases").rows("case_id", "input", "expect", "source")
@@ -76,6 +73,21 @@ def add_transcripts(attempts: list[Row], results: Table, transcripts: Transcript
         if endings.get(key := (run["case_id"], run["trial"])) == run["ending"] and "left_out" not in by_key[key]:
             by_key[key] |= transcripts.of(from_json(cases[run["case_id"]]["input"]), run)
             by_key[key]["spent"] = _spent(run, runs.details["currency"])
+
+
+def _mark_those_left_out(attempts: dict[_AttemptKey, Row], runs: Table) -> None:
+    sizes: dict[_AttemptKey, tuple[int, dict[int, int]]] = {}
+    for run in runs.rows("case_id", "trial", "reply", "tool_calls", "messages", "evidence"):
+        # Messages repeat the reply and the tool calls, where there are any.
+        said = max(len(to_json([run["reply"], run["tool_calls"]])), len(run["messages"])) + _CHECKS_BYTES
+        sizes[run["case_id"], run["trial"]] = said, {hash(text): len(text) for text in map(to_json, run["evidence"])}
+    room, on_the_page = MOST_BYTES, set[int]()
+    for key, attempt in sorted(attempts.items(), key=lambda item: _urgency(item[1])):
+        said, documents = sizes.get(key, (0, {}))
+        room -= said + sum(size for document, size in documents.items() if document not in on_the_page)
+        on_the_page.update(documents)
+        if room < 0:
+            attempt["left_out"] = True
 
 
 @cache
