@@ -13,6 +13,7 @@ from eval_assets.errors import UsageError
 from eval_assets.pipeline.planner import NEVER_BUILT, plan
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.stored import execution_table, repetition
+from eval_assets.pipeline.subject import Subject
 from eval_assets.pipeline.test_split import log_reading
 from eval_assets.pipeline.workspace import Workspace, open_workspace
 from eval_assets.reports.current import summary_of_store
@@ -64,7 +65,8 @@ def validate_and_audit(output: Output, folder: Path) -> None:
 def show_status(output: Output, folder: Path) -> None:
     with open_workspace(folder, output) as workspace:
         splits = [split for split in SPLITS if any(case.split == split for case in workspace.suite.cases)]
-        partitions = [_state(workspace, name, split) for name in version_names(folder) for split in splits]
+        subjects: dict[str, Subject] = {}
+        partitions = [_state(workspace, name, split, subjects) for name in version_names(folder) for split in splits]
     for partition in partitions:
         state = partition["state"]
         output.line(f"{partition['version']} on {partition['split']}: {state.replace('_', ' ')}", "bold")
@@ -79,10 +81,12 @@ def show_status(output: Output, folder: Path) -> None:
     output.result({"partitions": partitions})
 
 
-def _state(workspace: Workspace, version: str, split: str) -> dict[str, Any]:
+def _state(workspace: Workspace, version: str, split: str, subjects: dict[str, Subject]) -> dict[str, Any]:
+    """`subjects` keeps each version's agent for its other split."""
     partition = {"version": version, "split": split, "stale": {}, "errors": [], "runs_again": False}
     try:
-        stale = plan(evaluation := repetition(workspace, Request(version, split), with_comparison=True))
+        evaluation = repetition(workspace, Request(version, split), subjects.get(version), with_comparison=True)
+        subjects[version], stale = evaluation.subject, plan(evaluation)
     except UsageError as error:
         return partition | {"state": "broken", "errors": error.problems}
     # The dataset is shared: an edit to the other split's cases changes nothing here.

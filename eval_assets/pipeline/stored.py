@@ -5,6 +5,7 @@ from dataclasses import replace
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.request import Request
+from eval_assets.pipeline.subject import Subject
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.store.tables import Partition, Table
 from eval_assets.suite.folder import check_version_name
@@ -26,7 +27,9 @@ def rescoring(workspace: Workspace, request: Request) -> Evaluation:
     return Evaluation(workspace, replace(request, only=tuple(runs.details["only"])), stored_runs=runs)
 
 
-def repetition(workspace: Workspace, request: Request, *, with_comparison: bool = False) -> Evaluation:
+def repetition(
+    workspace: Workspace, request: Request, subject: Subject | None = None, *, with_comparison: bool = False
+) -> Evaluation:
     """A stored run as it was asked for: other trials or another baseline than the suite's do not make it stale."""
     partition = Partition(request.version, request.split, request.is_partial)
     if runs := workspace.store.newest("agent_runs", partition):
@@ -37,6 +40,8 @@ def repetition(workspace: Workspace, request: Request, *, with_comparison: bool 
         )
     evaluation = Evaluation(workspace, request)
     evaluation.only_looks = True
+    if subject:
+        evaluation.subject = subject
     evaluation.check()
     return evaluation
 

@@ -5,6 +5,7 @@ import os
 import sysconfig
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
+from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -39,19 +40,28 @@ def code_files(targets: Iterable[str], suite_folder: Path, place: str) -> set[Pa
     sources: set[Path] = set()
     literals: set[str] = set()
     seen = set(modules)
+
+    @cache
+    def is_installed(package: str) -> bool:
+        """A namespace package has no file of its own, and may have a part that is the user's."""
+        files = _files_on_the_way(package, suite_folder)[0]
+        return bool(files) and not is_users(files[0])
+
     while modules:
         module = modules.pop()
         parts = module.split(".")
+        if parts[0] not in own_packages and is_installed(parts[0]):
+            continue
         for path in _files_on_the_way(module, suite_folder)[0]:
             if path in sources or not (parts[0] in own_packages or is_users(path)):
                 continue
             sources.add(path)
-            for node in _nodes(path):
-                if isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value) < 200:
-                    literals.add(node.value)
-                imported = set(_imports(node, _package_of(path, parts))) - seen
-                seen |= imported
-                modules += imported
+            statements, texts = _imports_and_literals(path.read_bytes())
+            literals |= texts
+            package = _package_of(path, parts)
+            imported = {name for statement in statements for name in _imports(statement, package)} - seen
+            seen |= imported
+            modules += imported
     return sources.union(*(_data_files(folder, suite_folder, literals) for folder in folders))
 
 
@@ -103,11 +113,16 @@ def _files_on_the_way(module: str, suite_folder: Path) -> tuple[list[Path], bool
     return files, False
 
 
-def _nodes(path: Path) -> Iterable[ast.AST]:
+@lru_cache(maxsize=2_000)
+def _imports_and_literals(source: bytes) -> tuple[list[ast.AST], set[str]]:
+    """Remembered, since versions share their code."""
     try:
-        return ast.walk(ast.parse(path.read_bytes()))
+        nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):  # importing it will say so, with the line
-        return ()
+        nodes = []
+    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+    statements: list[ast.AST] = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    return statements, {value for value in constants if isinstance(value, str) and len(value) < 200}
 
 
 def _package_of(path: Path, module_parts: list[str]) -> list[str]:
