@@ -1,7 +1,9 @@
 """The Dagster UI in a real browser."""
 
 import shutil
+import subprocess
 import sys
+import threading
 
 import pytest
 from harness import COMMAND, REPOSITORY, SuiteFolder, cli, free_port, serving, wait_until
@@ -61,6 +63,30 @@ def test_a_fresh_instance_materializes_and_shows_command_line_runs(tmp_path, pag
         assert finished_runs(suite)["test|offline-v1"] is False
         assert not suite.files("agent_runs", "offline-v1", "test")
         assert not (suite.path / "test-split.log").exists()
+
+
+def test_the_log_of_a_command_line_run_grows_while_it_runs(chat_suite, server, page):
+    may_answer, port = {model: threading.Event() for model in server.script}, free_port()
+    server.script = {
+        model: lambda r, answer=answer: may_answer[r["model"]].wait(120) and answer(r)
+        for model, answer in server.script.items()
+    }
+    with (
+        serving([COMMAND, "ui", "--port", port], port, chat_suite.path) as url,
+        subprocess.Popen([COMMAND, "run", "v1"], cwd=chat_suite.path) as command,
+    ):
+        try:
+            wait_until(lambda: server.requests)
+            with open_instance(Home(chat_suite.path)) as instance:
+                (run,) = instance.get_runs()
+            page.goto(f"{url}/runs/{run.run_id}?logs=type:STEP_START")
+            expect(page.get_by_text('Started execution of step "agent_runs"')).to_be_visible()
+            may_answer["agent"].set()
+            expect(page.get_by_text('Started execution of step "judge_verdicts"')).to_be_visible()
+        finally:
+            for event in may_answer.values():
+                event.set()
+    assert command.returncode == 0
 
 
 def test_dagster_dev_on_the_workspace_shows_the_demo(tmp_path, page):
