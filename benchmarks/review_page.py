@@ -57,7 +57,7 @@ def write_report(folder: Path, attempts: int) -> Path:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        report = write_report(Path(name), int(sys.argv[1]))
+        report = write_report(Path(name), int(sys.argv[1]) if sys.argv[1:] else 10_000)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         started = time.perf_counter()
         page.goto(report.as_uri())
