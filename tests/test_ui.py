@@ -1,7 +1,6 @@
 """The Dagster UI in a real browser."""
 
 import shutil
-import subprocess
 import sys
 import threading
 
@@ -66,27 +65,25 @@ def test_a_fresh_instance_materializes_and_shows_command_line_runs(tmp_path, pag
 
 
 def test_the_log_of_a_command_line_run_grows_while_it_runs(chat_suite, server, page):
-    may_answer, port = {model: threading.Event() for model in server.script}, free_port()
-    server.script = {
-        model: lambda r, answer=answer: may_answer[r["model"]].wait(120) and answer(r)
-        for model, answer in server.script.items()
-    }
-    with (
-        serving([COMMAND, "ui", "--port", port], port, chat_suite.path) as url,
-        subprocess.Popen([COMMAND, "run", "v1"], cwd=chat_suite.path) as command,
-    ):
+    may_answer, may_judge, port = threading.Event(), threading.Event(), free_port()
+    answer, judge = server.script["agent"], server.script["judge"]
+    server.script["agent"] = lambda r: may_answer.wait(120) and answer(r)
+    server.script["judge"] = lambda r: may_judge.wait(120) and judge(r)
+    with serving([COMMAND, "ui", "--port", port], port, chat_suite.path) as url:
+        command = chat_suite.start("run", "v1")
         try:
             wait_until(lambda: server.requests)
             with open_instance(Home(chat_suite.path)) as instance:
                 (run,) = instance.get_runs()
             page.goto(f"{url}/runs/{run.run_id}?logs=type:STEP_START")
             expect(page.get_by_text('Started execution of step "agent_runs"')).to_be_visible()
-            may_answer["agent"].set()
+            may_answer.set()
             expect(page.get_by_text('Started execution of step "judge_verdicts"')).to_be_visible()
         finally:
-            for event in may_answer.values():
-                event.set()
-    assert command.returncode == 0
+            may_answer.set()
+            may_judge.set()
+            finished = command.wait()
+    assert finished.code == 0
 
 
 def test_dagster_dev_on_the_workspace_shows_the_demo(tmp_path, page):
