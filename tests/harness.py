@@ -54,7 +54,7 @@ class Finished:
 
 
 def _child(argv, folder, env, out, err):
-    from eval_assets.cli.main import main
+    from eval_assets.cli.process import main
 
     for descriptor, path in ((1, out), (2, err)):
         os.dup2(os.open(path, os.O_WRONLY), descriptor)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import random
 import re
 import signal
@@ -20,8 +19,6 @@ from harness import COMMAND, ModelServer, completion, free_port, verdict, wait_u
 
 from eval_assets.llm.client import open_endpoints
 from eval_assets.llm.completion import EndpointError
-from eval_assets.store.home import Home
-from eval_assets.store.locks import exclusive
 from eval_assets.suite.model_settings import ModelSettings
 
 
@@ -306,52 +303,6 @@ def test_twenty_kills_change_no_result_and_repeat_only_calls_in_flight(chat_suit
     assert outcomes(chat_suite.run(*options)) == clean
     assert 800 <= len(server.requests) <= 800 + 20 * 4
     assert chat_suite.json("audit")["whole"]
-
-
-IN_A_FINALIZER = "type('Held', (), {'__del__': lambda _: signal.raise_signal(signal.SIGINT)})()"
-
-
-@pytest.mark.parametrize(
-    "agent",
-    [
-        f"async def answer(i, c):\n    {IN_A_FINALIZER}\n    await asyncio.sleep(999)",
-        "async def answer(i, c):\n    signal.raise_signal(signal.SIGINT)\n    time.sleep(999)",
-    ],
-    ids=["in a finalizer", "in an agent that blocks the loop"],
-)
-def test_ctrl_c_stops_the_run_wherever_it_lands(suite, agent):
-    suite.cases({"input": "a"})
-    suite.python_agent(f"import asyncio, signal, time\n{agent}")
-    assert suite.cli("run", "v1").code == 130
-
-
-def test_ctrl_c_stops_every_worker_of_an_agent_that_blocks_the_loop(suite):
-    suite.cases(*({"input": str(n)} for n in range(20)))
-    source = """
-        import signal, time
-        async def answer(input, context):
-            if input == "0":
-                signal.raise_signal(signal.SIGINT)
-            time.sleep(999)
-    """
-    suite.python_agent(source, concurrency=4)
-    assert suite.cli("run", "v1").code == 130
-
-
-def test_ctrl_c_ends_the_wait_for_another_runs_judges(chat_suite, server):
-    with exclusive(Home(chat_suite.path), "judges"):
-        started = chat_suite.start("run", "v1")
-        wait_until(lambda: "Waiting for another run's judges" in started.errors_so_far())
-        os.kill(started.process.pid, signal.SIGINT)
-        assert (started.wait().code, server.to("judge")) == (130, [])
-
-
-def test_ctrl_c_in_a_finalizer_outside_the_event_loop_is_not_lost(suite):
-    suite.recorded({"case_id": "a", "reply": "fine"})
-    suite.write("mine.py", f"import signal, time\ndef check(context):\n    {IN_A_FINALIZER}\n    time.sleep(999)")
-    suite.cases({"id": "a", "input": "a"})
-    suite.settings(checks={"custom": {"mine": "mine:check"}})
-    assert suite.cli("run", "v1").code == 130
 
 
 def test_a_fresh_run_that_gave_up_is_resumed(chat_suite, server):

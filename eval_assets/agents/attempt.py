@@ -23,6 +23,9 @@ from eval_assets.suite.validation import validated
 from eval_assets.usercode.lane import Lane
 from eval_assets.usercode.loading import explain
 
+TEARING_DOWN: set[asyncio.Task[Any] | None] = set()
+"""The tasks that a stopping run lets finish."""
+
 
 @dataclass
 class Session:
@@ -81,10 +84,18 @@ async def run_attempt(
         else:
             turn = await _take_turn(agent, session, timeout_s)
     finally:
-        _, failure = await _guarded(agent.tear_down(session), session.lane, timeout_s)
+        failure = await _tear_down(agent, session, timeout_s)
     warning = f"tear-down failed: {_explain(failure)}" if failure else None
     turn, result = _checked(turn, session.context.reported)
     return Attempt(turn.ending, result, turn.error, warning, turn.elapsed_s)
+
+
+async def _tear_down(agent: Agent, session: Session, timeout_s: float) -> BaseException | None:
+    TEARING_DOWN.add(task := asyncio.current_task())
+    try:
+        return (await _guarded(agent.tear_down(session), session.lane, timeout_s))[1]
+    finally:
+        TEARING_DOWN.discard(task)
 
 
 async def _take_turn(agent: Agent, session: Session, timeout_s: float) -> _Turn:

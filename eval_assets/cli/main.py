@@ -1,6 +1,5 @@
 """The commands and their options. Each imports its work when called, to keep start-up short."""
 
-import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -389,12 +388,3 @@ def ui(
 
     with command_output(as_json) as output:
         serve_dagster(output, suite, port)
-
-
-def main() -> None:
-    # A run makes millions of small objects and few cycles. At the default threshold a sixth of it is collection.
-    gc.set_threshold(200_000, 20, 100)
-    try:
-        app(prog_name="eval-assets")
-    finally:
-        gc.freeze()

@@ -1,9 +1,7 @@
 """Where a command's words go, and how it ends."""
 
 import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
@@ -18,7 +16,7 @@ from eval_assets.errors import UsageError, problems_of
 from eval_assets.reports.terminal import say
 
 _MOST_PROBLEMS = 200
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_BAD_INPUT = 2
 
 
 class Output:
@@ -60,7 +58,6 @@ def json_text(value: object) -> str:
 
 @contextmanager
 def command_output(as_json: bool) -> Iterator[Output]:
-    sys.unraisablehook = _repeat_lost_interrupt
     with _reserved_stdout() as stdout:
         output = Output(as_json, stdout)
         try:
@@ -75,20 +72,6 @@ def command_output(as_json: bool) -> Iterator[Output]:
                 say(output.stderr, f"… and {len(problems) - _MOST_PROBLEMS} more. --json lists them all.", "red")
             output.result({"errors": problems})
             raise typer.Exit(_BAD_INPUT) from None
-        except BaseException as error:
-            # Python 3.11 wraps a Ctrl-C that lands while a class is being defined.
-            if not any(isinstance(raised, KeyboardInterrupt) for raised in (error, error.__cause__)):
-                raise
-            output.say("Interrupted. Finished calls are kept, and the same command carries on from them.")
-            raise typer.Exit(_INTERRUPTED) from None
-
-
-def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
-    """Python drops an exception that is raised in a finalizer, so the command would carry on after Ctrl-C."""
-    if lost.exc_type.__name__ in ("KeyboardInterrupt", "DagsterExecutionInterruptedError"):
-        threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
-    else:
-        sys.__unraisablehook__(lost)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`view`."""
 
+import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,8 +17,9 @@ def serve_review(output: Output, suite: Path, port: int, show_test: bool) -> Non
     app = review_app(Suite(suite).folder, output, show_test=show_test)
     listener = listen_on(HOST, port)
     url = f"http://{HOST}:{listener.getsockname()[1]}"
-    output.line(f"The review page is at {url}. Stop it with Ctrl-C.")
-    output.result({"url": url})
-    output.stdout.flush()
     with listener, suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # here Ctrl-C is the usual end, and no interruption
+        output.line(f"The review page is at {url}. Stop it with Ctrl-C.")
+        output.result({"url": url})
+        output.stdout.flush()
         uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", lifespan="off")).run([listener])

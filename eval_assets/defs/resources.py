@@ -10,6 +10,7 @@ import dagster as dg
 from pydantic import Field
 
 from eval_assets.errors import UsageError
+from eval_assets.interrupts import interruptible
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.materialize import materialize
 from eval_assets.pipeline.request import Request
@@ -42,7 +43,8 @@ class Runner:
         try:
             evaluation = self._evaluation = self._evaluation or self._start(step)
             evaluation.dagster_run_id = step.run.run_id
-            return evaluation, materialize(evaluation, stage, with_others=self._with_others)
+            with interruptible():  # as when the run is terminated in the UI
+                return evaluation, materialize(evaluation, stage, with_others=self._with_others)
         except UsageError as error:
             raise dg.Failure(str(error), allow_retries=False) from error
 

@@ -11,7 +11,7 @@ from eval_assets.pipeline.attempts import Costing, Job, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.hosting import Hosting, open_host
 from eval_assets.pipeline.scoring.verdicts import questions_of
-from eval_assets.pipeline.workers import in_parallel, run_interruptibly
+from eval_assets.pipeline.workers import in_parallel, raise_if_stopping, run_interruptibly
 from eval_assets.status import Ending
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Row
@@ -93,10 +93,13 @@ class _Shift:
             async def worker() -> None:
                 lane = lanes.pop()
                 for job in remaining:
+                    raise_if_stopping()
                     if why := self._given_up or evaluation.budget.refusal():
                         self.unfinished[job.key] = unanswered(job.case, job.trial, f"{NOT_SENT}: {why}") | {"cost": 0.0}
                     else:
-                        self._keep(job, await attempt(job.case, job.trial, lane, evaluation.budget.refusal))
+                        record = await attempt(job.case, job.trial, lane, evaluation.budget.refusal)
+                        raise_if_stopping()
+                        self._keep(job, record)
                     self._advance()
 
             await in_parallel(width, worker)

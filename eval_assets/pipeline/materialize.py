@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from eval_assets.errors import UsageError
+from eval_assets.interrupts import raise_if_interrupted
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import evaluation_of
 from eval_assets.pipeline.gate.references import baseline_source
@@ -86,6 +87,7 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
     def rows() -> Generator[Row, None, None]:
         before = evaluation.calls.copy()
         yield from stage.build(evaluation, parents, details)
+        raise_if_interrupted()
         details["calls"] = {kind: evaluation.calls[kind] - before[kind] for kind in ("agent", "judge")}
         evaluation.calls_by_asset[stage.asset] = details["calls"]
         if code := stage.code(evaluation):

@@ -4,34 +4,52 @@ import asyncio
 import signal
 import threading
 from collections.abc import Callable, Coroutine
-from contextlib import ExitStack
 from types import FrameType
 from typing import Any, TypeVar
+from weakref import WeakSet
+
+from eval_assets.agents.attempt import TEARING_DOWN
+from eval_assets.interrupts import Handler, around_handlers
 
 _BLOCKED_S, _STAGGER_S = 1.0, 0.064
 _Result = TypeVar("_Result")
+_stopping: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
 
 
 async def in_parallel(count: int, worker: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Runs `count` copies of a worker. The first to fail stops the rest, and its error is raised as it is."""
+    loop = asyncio.get_running_loop()
+    causes: list[BaseException] = []
+
+    def stop(cause: BaseException) -> None:
+        causes.append(cause)
+        if len(causes) == 1:  # once, or the first worker to end would cut short the others' clean-up
+            _stopping.add(loop)
+            for task in set(tasks) - TEARING_DOWN:
+                task.cancel()
 
     async def work(delay_s: float) -> None:
         try:
             await asyncio.sleep(delay_s)
             await worker()
-        except BaseException:
-            for task in tasks:  # at once, since the next in line may block the loop
-                task.cancel()
-            raise
+        except BaseException as error:
+            stop(error)
 
     # Workers that start together stay in step, and each reply then waits while all the others are handled.
     tasks = [asyncio.create_task(work(_STAGGER_S * place / max(count, 64))) for place in range(count)]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+    while not all(task.done() for task in tasks):
+        try:
+            await asyncio.wait(tasks)
+        except asyncio.CancelledError as error:
+            stop(error)
+    if causes:
+        raise causes[0]
+
+
+def raise_if_stopping() -> None:
+    """An agent's `except:` may turn its cancellation into a reply, which must not be kept."""
+    if asyncio.get_running_loop() in _stopping:
+        raise asyncio.CancelledError
 
 
 def run_interruptibly(runner: asyncio.Runner, work: Coroutine[Any, Any, _Result]) -> _Result:
@@ -43,7 +61,6 @@ def run_interruptibly(runner: asyncio.Runner, work: Coroutine[Any, Any, _Result]
         return runner.run(work)
     loop = runner.get_loop()
     task = loop.create_task(work)
-    handlers: dict[int, Any] = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     received: list[int] = []
     # An async agent that blocks keeps the loop from cancelling it. A second signal raises inside it.
     insist = threading.Timer(_BLOCKED_S, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
@@ -52,21 +69,19 @@ def run_interruptibly(runner: asyncio.Runner, work: Coroutine[Any, Any, _Result]
         insist.cancel()
         task.cancel()
 
-    def on_signal(number: int, frame: FrameType | None) -> None:
+    def on_signal(usual: Handler, number: int, frame: FrameType | None) -> None:
         received.append(number)
+        _stopping.add(loop)
         if len(received) > 1:
-            handlers[number](number, frame)
+            usual(number, frame)
         else:
             insist.start()
             loop.call_soon_threadsafe(cancel)
 
     try:
-        with ExitStack() as stack:
-            stack.callback(insist.cancel)
-            for number, handler in handlers.items():
-                if callable(handler):
-                    stack.callback(signal.signal, number, signal.signal(number, on_signal))
+        with around_handlers(on_signal):
             return loop.run_until_complete(task)
     finally:
+        insist.cancel()
         if received:
             signal.raise_signal(received[0])

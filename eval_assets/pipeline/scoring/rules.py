@@ -9,6 +9,7 @@ from eval_assets.agents.rows import result_of
 from eval_assets.checks.catalogue import RULES_REVISION, asked_of, run_checks
 from eval_assets.checks.finding import Check, CheckContext, Finding
 from eval_assets.fingerprint import digest
+from eval_assets.interrupts import raise_if_interrupted
 from eval_assets.llm.redaction import redactor
 from eval_assets.pipeline.attempts import NOT_COMPLETED, CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
@@ -47,6 +48,7 @@ def check_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
                 findings = run_checks(CheckContext(case, result_of(run), suite.settings.checks), custom)
             else:
                 findings = dict.fromkeys([*asked_of(case.expect), *custom], Finding(Status.ERROR, "", NOT_COMPLETED))
+            raise_if_interrupted()
             for name, finding in findings.items():
                 yield {
                     "case_id": case.id,
