@@ -1,10 +1,13 @@
 import os
 import shutil
+import signal
 
 import pytest
 from harness import ModelServer, SuiteFolder
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -273,9 +273,12 @@ def test_thirty_percent_of_requests_failing_changes_no_result(chat_suite, server
     clean, rng, served = answered_by_rule(server, 100, chat_suite), random.Random(1), Counter()
     faults = [(500, {}, {}), (503, b"<html>", {}), (429, {}, {"Retry-After": "0.1"}), (200, b'{"cho', {})]
 
+    failed = Counter()
+
     def flaky(answer):
         def handle(request):
-            if rng.random() < 0.3:
+            if rng.random() < 0.3 and failed[str(request["messages"])] < 6:  # fewer than the retries
+                failed[str(request["messages"])] += 1
                 return rng.choice(faults)
             served[str(request["messages"])] += 1
             return answer(request)
@@ -295,9 +298,12 @@ def test_twenty_kills_change_no_result_and_repeat_only_calls_in_flight(chat_suit
     for kill in range(20):
         before = len(server.requests)
         with subprocess.Popen([COMMAND, "run", "v1", *options], cwd=chat_suite.path, stderr=subprocess.PIPE) as process:
-            if kill % 3:  # otherwise somewhere in the start-up, or while a table is written
+            if kill % 3:
                 wait_until(lambda: len(server.requests) > before or process.poll() is not None)  # noqa: B023
-            time.sleep(rng.uniform(0.3, 1.2) if kill % 3 == 0 else rng.uniform(0, 0.2))
+                time.sleep(rng.uniform(0, 0.2))
+            else:  # in the start-up or while a table is written, and on a fast machine still short of the end
+                deadline = time.monotonic() + rng.uniform(0.3, 1.2)
+                wait_until(lambda: time.monotonic() > deadline or len(server.requests) > before + 20)  # noqa: B023
             process.send_signal(signal.SIGINT if kill % 4 == 1 else signal.SIGKILL)
             assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert outcomes(chat_suite.run(*options)) == clean

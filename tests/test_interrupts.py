@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from urllib.request import urlopen
 
 import pytest
@@ -13,6 +14,7 @@ from eval_assets.store.home import Home
 from eval_assets.store.locks import exclusive
 
 INTERRUPTED = "Interrupted. Finished calls are kept, and the same command carries on from them.\n"
+PRESS = "signal.raise_signal(signal.SIGINT)"
 IN_A_FINALIZER = "type('Held', (), {'__del__': lambda _: signal.raise_signal(signal.SIGINT)})()"
 
 
@@ -21,8 +23,11 @@ IN_A_FINALIZER = "type('Held', (), {'__del__': lambda _: signal.raise_signal(sig
     [
         f"async def answer(i, c):\n    {IN_A_FINALIZER}\n    await asyncio.sleep(999)",
         "async def answer(i, c):\n    signal.raise_signal(signal.SIGINT)\n    time.sleep(999)",
+        "def answer(i, c):\n    time.sleep(0.3)\n    signal.raise_signal(signal.SIGINT)\n    time.sleep(999)",
+        "async def answer(i, c):\n    signal.raise_signal(signal.SIGINT)\n"
+        "    try: await asyncio.sleep(999)\n    except: await asyncio.sleep(999)",
     ],
-    ids=["in a finalizer", "in an agent that blocks the loop"],
+    ids=["in a finalizer", "in an agent that blocks the loop", "on another thread", "in an agent that tries again"],
 )
 def test_ctrl_c_stops_the_run_wherever_it_lands(suite, agent):
     suite.cases({"input": "a"})
@@ -102,15 +107,21 @@ def test_what_an_agent_makes_of_ctrl_c_is_not_kept_as_its_reply(suite, tmp_path,
     assert (again["calls"]["agent"], again["all_pass"]["passed"]) == (2, 2)
 
 
-@pytest.mark.parametrize("wait", ["await asyncio.sleep(999)", "time.sleep(999)"])
-def test_one_ctrl_c_lets_a_slow_tear_down_finish(suite, tmp_path, wait):
+@pytest.mark.parametrize(
+    ("in_agent", "in_tear_down"),
+    [
+        (f"{PRESS}; await asyncio.sleep(999)", "await asyncio.sleep(2)"),
+        (f"{PRESS}; time.sleep(999)", "await asyncio.sleep(2)"),
+        ("return 'fine'", f"{PRESS}; time.sleep(2)"),
+    ],
+)
+def test_one_ctrl_c_lets_a_slow_tear_down_finish(suite, tmp_path, in_agent, in_tear_down):
     source = f"""
         import asyncio, os, signal, time
         async def answer(input, context):
-            signal.raise_signal(signal.SIGINT)
-            {wait}
+            {in_agent}
         async def tidy(input, context):
-            await asyncio.sleep(1.5)
+            {in_tear_down}
             os.mkdir({str(tmp_path / "tidied")!r})
     """
     suite.python_agent(source, teardown="agent:tidy")
@@ -157,6 +168,17 @@ def test_a_second_ctrl_c_ends_a_tear_down_that_hangs(suite):
     assert (stopped.code, stopped.err) == (130, INTERRUPTED)
 
 
+def test_sigterm_stops_a_run_as_ctrl_c_does(chat_suite, server):
+    release = threading.Event()
+    server.script["agent"] = lambda _: release.wait(60) and "late"
+    started = chat_suite.start("run", "v1")
+    wait_until(lambda: server.requests)
+    started.process.terminate()
+    stopped = started.wait()
+    release.set()
+    assert (stopped.code, stopped.err) == (130, INTERRUPTED)
+
+
 def pressing_at(suite, tmp_path, module, function, *argv):
     """The installed command, which gets Ctrl-C as it enters a function for the first time."""
     hook = tmp_path / "hook/sitecustomize.py"
@@ -184,6 +206,7 @@ sys.settrace(watch)
         ("sqlalchemy.engine.default", "do_rollback"),
         ("dagster._core.execution.api", "__iter__"),
         ("eval_assets.defs.previews", "headline_metadata"),
+        ("dagster._core.events", "job_success"),  # Dagster would drop it, and `compare` go on to its next run
     ],
 )
 def test_ctrl_c_inside_a_library_prints_one_line(chat_suite, server, tmp_path, module, function):

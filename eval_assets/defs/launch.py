@@ -1,19 +1,15 @@
 """Materializing from the command line: the same assets, in this process, on the suite's instance."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import dagster as dg
-from dagster._core import errors as dagster_errors
-from dagster._utils.interrupts import capture_interrupts, raise_interrupts_as
 
 from eval_assets.defs.instance import open_instance
+from eval_assets.defs.interrupts import interrupting_only_steps
 from eval_assets.defs.jobs import asset_job, partial_job
 from eval_assets.defs.location import graph_definitions
 from eval_assets.defs.partitions import partition_key
 from eval_assets.defs.resources import runner_resource
-from eval_assets.interrupts import interruptible
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.planner import stages_of
 
@@ -36,7 +32,7 @@ def launch(evaluation: Evaluation) -> None:
             name
         )
     gc.freeze()  # modules and cases live to the end, so looking through them for garbage is wasted
-    with open_instance(evaluation.workspace.home) as instance, _interrupts_in_steps():
+    with open_instance(evaluation.workspace.home) as instance, interrupting_only_steps():
         gc.freeze()
         try:
             job.execute_in_process(
@@ -50,20 +46,3 @@ def launch(evaluation: Evaluation) -> None:
             raise (failure.__cause__ or failure) from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-
-
-@contextmanager
-def _interrupts_in_steps() -> Iterator[None]:
-    """Ctrl-C waits for a step, so the run is recorded as ended. There Dagster sets a handler of its own."""
-
-    @contextmanager
-    def raising(interruption: type[BaseException]) -> Iterator[None]:
-        with raise_interrupts_as(interruption), interruptible():
-            yield
-
-    vars(dagster_errors)["raise_interrupts_as"] = raising
-    try:
-        with capture_interrupts():
-            yield
-    finally:
-        vars(dagster_errors)["raise_interrupts_as"] = raise_interrupts_as

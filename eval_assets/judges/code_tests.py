@@ -51,7 +51,8 @@ def _write_files(folder: str, case: Case, reply: str) -> tuple[Path, Path]:
 async def _ending(process: asyncio.subprocess.Process, limit_s: float) -> str:
     """Nothing that the tests started outlives them."""
     try:
-        return f"exited with {await asyncio.wait_for(process.wait(), limit_s)}"
+        async with asyncio.timeout(limit_s):
+            return f"exited with {await process.wait()}"
     except TimeoutError:
         return f"did not end in {limit_s:g} s"
     finally:

@@ -58,4 +58,5 @@ class Breaker:
 
     async def sleep(self, seconds: float) -> None:
         with off_the_clock(), suppress(TimeoutError):
-            await asyncio.wait_for(self._tripped.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._tripped.wait()

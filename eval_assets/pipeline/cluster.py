@@ -71,7 +71,8 @@ async def _on_a_worker(client: Any, function: Any, *arguments: Any) -> Any:
 
 async def _has_workers(client: Any) -> bool:
     try:
-        return bool(client.scheduler and await asyncio.wait_for(client.nthreads(), _WATCH_S))
+        async with asyncio.timeout(_WATCH_S):
+            return bool(client.scheduler and await client.nthreads())
     except OSError:
         return False
 

@@ -11,7 +11,8 @@ from weakref import WeakSet
 from eval_assets.agents.attempt import TEARING_DOWN
 from eval_assets.interrupts import Handler, around_handlers
 
-_BLOCKED_S, _STAGGER_S = 1.0, 0.064
+_BLOCKED_S, _STAGGER_S, _WAKE_S = 1.0, 0.064, 0.1
+_CANCEL_AGAIN_S = 1.5  # an agent may catch it. Longer than a lane takes to settle
 _Result = TypeVar("_Result")
 _stopping: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
 
@@ -23,10 +24,16 @@ async def in_parallel(count: int, worker: Callable[[], Coroutine[Any, Any, None]
 
     def stop(cause: BaseException) -> None:
         causes.append(cause)
-        if len(causes) == 1:  # once, or the first worker to end would cut short the others' clean-up
+        if len(causes) == 1:  # or the first worker to end would cut short the others' clean-up
             _stopping.add(loop)
-            for task in set(tasks) - TEARING_DOWN:
-                task.cancel()
+            cancel_until_done()
+
+    def cancel_until_done() -> None:
+        running = {task for task in tasks if not task.done()}
+        for task in running - TEARING_DOWN:
+            task.cancel()
+        if running:
+            loop.call_later(_CANCEL_AGAIN_S, cancel_until_done)
 
     async def work(delay_s: float) -> None:
         try:
@@ -62,12 +69,18 @@ def run_interruptibly(runner: asyncio.Runner, work: Coroutine[Any, Any, _Result]
     loop = runner.get_loop()
     task = loop.create_task(work)
     received: list[int] = []
-    # An async agent that blocks keeps the loop from cancelling it. A second signal raises inside it.
-    insist = threading.Timer(_BLOCKED_S, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+    responded, main_thread = threading.Event(), threading.get_ident()
 
     def cancel() -> None:
-        insist.cancel()
+        responded.set()
         task.cancel()
+
+    def insist(number: int) -> None:
+        """An async agent that blocks keeps the loop from cancelling it. A second signal raises inside it."""
+        while not responded.wait(_BLOCKED_S):
+            if asyncio.current_task(loop) not in TEARING_DOWN:
+                signal.pthread_kill(main_thread, number)
+                return
 
     def on_signal(usual: Handler, number: int, frame: FrameType | None) -> None:
         received.append(number)
@@ -75,13 +88,19 @@ def run_interruptibly(runner: asyncio.Runner, work: Coroutine[Any, Any, _Result]
         if len(received) > 1:
             usual(number, frame)
         else:
-            insist.start()
+            threading.Thread(target=insist, args=(number,), daemon=True).start()
             loop.call_soon_threadsafe(cancel)
 
+    def keep_waking() -> None:
+        """A signal that comes just as the loop goes to sleep is handled only when it next wakes."""
+        if not task.done():
+            loop.call_later(_WAKE_S, keep_waking)
+
+    keep_waking()
     try:
         with around_handlers(on_signal):
             return loop.run_until_complete(task)
     finally:
-        insist.cancel()
+        responded.set()
         if received:
             signal.raise_signal(received[0])
