@@ -4,12 +4,14 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import threading
 from urllib.request import urlopen
 
 import pytest
 from harness import COMMAND, wait_until
 
+from eval_assets.defs.instance import open_instance
 from eval_assets.store.home import Home
 from eval_assets.store.locks import exclusive
 
@@ -64,8 +66,8 @@ def test_ctrl_c_in_a_finalizer_outside_the_event_loop_is_not_lost(suite):
     assert suite.cli("run", "v1").code == 130
 
 
-@pytest.mark.parametrize("reaction", ["return False", "raise ValueError('no')", "traceback.print_exc(); return False"])
-def test_what_a_check_makes_of_ctrl_c_is_not_stored(suite, reaction):
+def catching_check(suite, reaction):
+    """A check that gets Ctrl-C where PRESS is set, and catches it."""
     source = f"""
         import os, signal, traceback
         def check(context):
@@ -80,6 +82,23 @@ def test_what_a_check_makes_of_ctrl_c_is_not_stored(suite, reaction):
     suite.recorded({"case_id": "a", "reply": "fine"})
     suite.cases({"id": "a", "input": "a"})
     suite.settings(checks={"custom": {"mine": "mine:check"}})
+
+
+@pytest.mark.slow
+def test_what_a_check_makes_of_it_is_not_stored_under_dagsters_own_handlers(suite, tmp_path):
+    catching_check(suite, "return False")
+    with open_instance(Home(suite.path)) as instance:
+        env = {"PRESS": "1", "EVAL_ASSETS_SUITE": str(suite.path), "DAGSTER_HOME": instance.root_directory}
+    job = ["-m", "eval_assets.definitions", "-j", "evaluate", "--tags", '{"dagster/partition": "dev|v1"}']
+    argv = [sys.executable, "-m", "dagster", "job", "execute", *job]
+    stopped = subprocess.run(argv, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True, timeout=100)
+    assert "DagsterExecutionInterruptedError" in stopped.stderr
+    assert (len(suite.files("agent_runs")), suite.files("rule_checks")) == (1, [])
+
+
+@pytest.mark.parametrize("reaction", ["return False", "raise ValueError('no')", "traceback.print_exc(); return False"])
+def test_what_a_check_makes_of_ctrl_c_is_not_stored(suite, reaction):
+    catching_check(suite, reaction)
     stopped = suite.cli("run", "v1", env={"PRESS": "1"})
     assert (stopped.code, stopped.err, suite.files("rule_checks")) == (130, INTERRUPTED, [])
     assert suite.run()["all_pass"]["passed"] == 1

@@ -13,8 +13,14 @@ _INTERRUPTED = 130
 def main() -> None:
     # A run makes millions of small objects and few cycles. At the default threshold a sixth of it is collection.
     gc.set_threshold(200_000, 20, 100)
+    code: int | str | None = None
     try:
-        code = _exit_code()
+        with interruptible():
+            from eval_assets.cli.main import app
+
+            app(prog_name="eval-assets")
+    except SystemExit as ending:
+        code = ending.code
     except KeyboardInterrupt:
         code = _INTERRUPTED
     finally:
@@ -25,14 +31,3 @@ def main() -> None:
         print("Interrupted. Finished calls are kept, and the same command carries on from them.", file=sys.stderr)
         sys.stderr = io.StringIO()  # tasks that were cut short complain as they are collected
     sys.exit(code)
-
-
-def _exit_code() -> int | str | None:
-    with interruptible():
-        from eval_assets.cli.main import app
-
-        try:
-            app(prog_name="eval-assets")
-        except SystemExit as ending:
-            return ending.code
-    return None
