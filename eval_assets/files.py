@@ -16,7 +16,14 @@ MOST_DEPTH = 100
 
 # Each encoding that is tried, and how it is read. The earlier wins a tie: `It’s` in Western Windows' encoding is also
 # valid GB18030, but not GB2312, the part of it that everyday Chinese keeps to.
-_ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "gb2312": "gb18030", "cp1252": "cp1252", "gb18030": "gb18030"}
+_ENCODINGS = {
+    "utf_8": "utf-8-sig",
+    "utf_16": "utf-16",
+    "gb2312": "gb18030",
+    "cp1252": "cp1252",
+    "gb18030": "gb18030",
+    "cp950": "cp950",
+}
 _GARBLED = 0.5
 
 
@@ -44,7 +51,7 @@ def read_text(path: Path, name: str, most_bytes: int = MOST_BYTES) -> str:
         return unix_lines(data.decode(min(ranked)[-1] if ranked else "utf-8"))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{name}:{line}: this is not UTF-8, UTF-16 or GB18030 text. Save the file as UTF-8.") from None
+        raise UsageError(f"{name}:{line}: this is not UTF-8, UTF-16, GB18030 or Big5. Save it as UTF-8.") from None
 
 
 def unix_lines(text: str) -> str:

@@ -103,9 +103,12 @@ def test_every_format_however_saved_gives_the_same_cases(suite, name):
         ("It’s broken", "cp1252"),
         ("hello there\n" * 2000 + "你好——" + "hello there\n" * 777, "gb18030"),
         ("請問怎麼退款 😀", "gb18030"),
+        ("id,input\nc0,開啟兩步驗證\n", "cp950"),
+        ("id,input\nc0,忘關續費了\nc1,請問怎麼退款？\nc2,帳號被鎖了\n", "cp950"),
+        ("São Paulo", "cp1252"),
         ("", "utf-8"),
     ],
-    ids=["odd", "western", "little Chinese", "beyond GB2312", "empty"],
+    ids=["odd", "western", "little Chinese", "beyond GB2312", "one Big5 row", "Big5", "also Big5", "empty"],
 )
 def test_text_is_decoded_as_it_was_saved(tmp_path, text, encoding):
     (tmp_path / "file").write_bytes(text.encode(encoding))
