@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from eval_assets.errors import UsageError
-from eval_assets.files import read_text
+from eval_assets.files.reading import read_text
 from eval_assets.suite.folder import Suite
 
 ROWS = [

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from eval_assets.agents.result import AgentResult
 from eval_assets.errors import Problems
-from eval_assets.files import read_json_lines
+from eval_assets.files.strict_json import read_json_lines
 from eval_assets.suite.validation import Word, validated
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from eval_assets.files import parse_json
+from eval_assets.files.strict_json import parse_json
 from eval_assets.suite.case import as_text
 from eval_assets.suite.expectation_types import ToolArgs
 from eval_assets.text.matching import contains, normalize

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from eval_assets.checks.finding import NOT_APPLICABLE, CheckContext, Finding
 from eval_assets.checks.transcript import questions
-from eval_assets.files import parse_json
+from eval_assets.files.strict_json import parse_json
 from eval_assets.status import Status
 from eval_assets.suite.case import as_text
 from eval_assets.text.language import OTHER, languages

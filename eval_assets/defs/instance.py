@@ -11,7 +11,7 @@ import dagster as dg
 
 from eval_assets.defs.partitions import VERSIONS_NAME, unregistered_versions
 from eval_assets.defs.postgres import STORAGE_SETTINGS, using_postgres
-from eval_assets.files import write_text
+from eval_assets.files.writing import write_text
 from eval_assets.store.home import Home
 from eval_assets.store.locks import exclusive
 from eval_assets.suite.folder import Suite

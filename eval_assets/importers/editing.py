@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from eval_assets.errors import UsageError
-from eval_assets.files import write_bytes
+from eval_assets.files.writing import write_bytes
 from eval_assets.suite.folder import SUITE_FILE, Suite
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eval_assets.errors import UsageError
-from eval_assets.files import read_text, unix_lines
+from eval_assets.files.reading import read_text, unix_lines
 from eval_assets.fingerprint import digest
 from eval_assets.importers.bundle import Bundle, Json
 from eval_assets.importers.editing import json_lines, listing_case_file, write_checked

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import UsageError, describe
-from eval_assets.files import read_text
+from eval_assets.files.reading import read_text
 from eval_assets.suite.table_files import TABLE_SUFFIXES, IsHeader, read_table
 from eval_assets.suite.yaml_document import parse_yaml
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from eval_assets.files import unique_keys
+from eval_assets.files.strict_json import unique_keys
 from eval_assets.llm.completion import Completion
 
 _CLOSING_FENCE = re.compile(r"([^{}`]*)```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from eval_assets.files import write_text
+from eval_assets.files.writing import write_text
 
 HOME_NAME = ".eval-assets"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eval_assets.appending import append_lines
 from eval_assets.errors import Problems
-from eval_assets.files import read_json_lines
+from eval_assets.files.strict_json import read_json_lines
 from eval_assets.store.format import FORMAT_VERSION, refuse_newer
 
 _FILE = "ledger.jsonl"

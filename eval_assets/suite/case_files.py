@@ -11,7 +11,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from eval_assets.errors import Problems, UsageError, nearest
-from eval_assets.files import parse_json, read_json_lines, read_text
+from eval_assets.files.reading import read_text
+from eval_assets.files.strict_json import parse_json, read_json_lines
 from eval_assets.suite.case import FREE_FORM_KEYS, Expect, Input, Kind, SimulatedUser
 from eval_assets.suite.columns import Columns, from_parquet
 from eval_assets.suite.split import Split

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from eval_assets.errors import UsageError, nearest, suggest
-from eval_assets.files import parse_json
+from eval_assets.files.strict_json import parse_json
 from eval_assets.suite.case import Expect
 from eval_assets.suite.table_files import column_key
 from eval_assets.suite.yaml_document import typed

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import Problems, UsageError, nearest, suggest
-from eval_assets.files import read_text
+from eval_assets.files.reading import read_text
 from eval_assets.suite.agent_settings import AgentSettings
 from eval_assets.suite.case import FREE_FORM_KEYS, Case, Expect
 from eval_assets.suite.dataset import load_cases

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from eval_assets.appending import append_lines
 from eval_assets.errors import Problems, UsageError
-from eval_assets.files import read_json_lines
+from eval_assets.files.strict_json import read_json_lines
 from eval_assets.fingerprint import digest
 from eval_assets.suite.validation import Strict, validated
 

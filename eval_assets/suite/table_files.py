@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import UsageError
-from eval_assets.files import MOST_BYTES, read_text, require_size, unix_lines
+from eval_assets.files.reading import MOST_BYTES, read_text, require_size, unix_lines
 from eval_assets.suite.workbook import Sheet, read_sheets
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")

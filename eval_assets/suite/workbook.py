@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eval_assets.errors import UsageError
-from eval_assets.files import MOST_BYTES, require_size
+from eval_assets.files.reading import MOST_BYTES, require_size
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from eval_assets.errors import UsageError
-from eval_assets.files import MOST_DEPTH
+from eval_assets.files.strict_json import MOST_DEPTH
 
 KeyPath = tuple[str | int, ...]
 

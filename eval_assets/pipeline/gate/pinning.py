@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from eval_assets.errors import UsageError
-from eval_assets.files import scratch_file
+from eval_assets.files.writing import scratch_file
 from eval_assets.pipeline.attempts import stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import baseline_attempts

@@ -1,0 +1,1 @@
+"""Text and JSON in and out of files."""
