@@ -17,7 +17,7 @@ class Stage:
     asset: str
     description: str
     inputs: Callable[[Evaluation], dict[str, str]]
-    """A hash of each thing that the table is a function of, under the name that `status` shows."""
+    """A hash of each thing that the table is a function of, under a name that `label_of` turns into words."""
     build: Callable[[Evaluation, Parents, Details], Iterable[Row]]
     """Gives the rows and fills in the details. `details["retry"]` counts rows that must not be reused."""
     follows: tuple[str, ...] = ()

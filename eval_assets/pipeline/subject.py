@@ -12,6 +12,7 @@ from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest, file_digest
 from eval_assets.llm.models import model_settings
 from eval_assets.llm.redaction import redactor
+from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.suite.agent_settings import (
     ChatAgentSettings,
@@ -26,7 +27,6 @@ from eval_assets.usercode.revision import UserCode
 _NO_PART_OF_AN_ANSWER = {"concurrency", "timeout_s"}
 _FINGERPRINTED_APART = {"watch", "ignore", "env", "revision", "headers", "url", "argv"}
 _SHORTEST_NAMED = 6  # a port or a flag is no secret, and could match by chance
-_CODE, _REVISION = "the agent's code", "the agent's revision"
 
 
 @dataclass(frozen=True)
@@ -43,39 +43,40 @@ class Subject:
     @property
     def definition(self) -> str:
         """The part of the fingerprint that belongs to this version alone."""
-        return digest({name: value for name, value in self.inputs.items() if name not in (_CODE, _REVISION)})
+        shared = AgentInput.CODE, AgentInput.REVISION
+        return digest({name: value for name, value in self.inputs.items() if name not in shared})
 
 
 def subject_of(workspace: Workspace, version: Version) -> Subject:
     suite, agent, place = workspace.suite, version.agent, version.place("agent")
     settings = agent.model_dump(exclude=_NO_PART_OF_AN_ANSWER | _FINGERPRINTED_APART, exclude_none=True)
-    inputs = {"the prompt": digest(version.prompt)}
+    inputs: dict[str, str] = {AgentInput.PROMPT: digest(version.prompt)}
     code = None
     if not isinstance(agent, RecordedAgentSettings) and agent.user_model:
         settings["user_model"] = model_settings(suite, agent.user_model, place).identity()
-        inputs["the simulated user"] = digest(INSTRUCTIONS)
+        inputs[AgentInput.SIMULATED_USER] = digest(INSTRUCTIONS)
     if isinstance(agent, RecordedAgentSettings):
         if not (path := suite.folder / agent.path).is_file():
             raise UsageError(f"{place}: `{agent.path}` does not exist. Paths start at the suite folder.")
-        inputs["the recording"] = file_digest(path)
+        inputs[AgentInput.RECORDING] = file_digest(path)
     elif isinstance(agent, HttpAgentSettings | CommandAgentSettings):
         sent = as_text({key: value for key, value in settings.items() if value} | _address(agent))
         # The hash sees what the variables hold, bar known secrets, and the stored settings only their names.
-        inputs["what the agent is sent"] = digest(redactor([])(sent))
+        inputs[AgentInput.REQUEST] = digest(redactor([])(sent))
         settings = from_json(_with_variables_named(sent, version))
         if isinstance(agent, CommandAgentSettings):
             named = [path for word in agent.argv if os.path.isfile(path := suite.folder / word)]  # noqa: PTH113
-            inputs[_CODE] = digest([file_digest(path) for path in named if path.is_relative_to(suite.folder)])
+            inputs[AgentInput.CODE] = digest([file_digest(path) for path in named if path.is_relative_to(suite.folder)])
         if agent.revision:
-            inputs[_REVISION] = digest(agent.revision)
+            inputs[AgentInput.REVISION] = digest(agent.revision)
     else:
         if isinstance(agent, ChatAgentSettings):
             settings["model"] = model_settings(suite, agent.model, place).identity()
         targets = [settings[key] for key in ("tools", "target", "setup", "teardown") if key in settings]
         if targets or agent.watch or agent.env:
             code = UserCode(suite, f"version {version.name}", targets, agent, place, workspace.journal)
-            inputs[_CODE] = code.revision.id
-    return Subject(settings, inputs | {"the agent's settings": digest(settings)}, code)
+            inputs[AgentInput.CODE] = code.revision.id
+    return Subject(settings, inputs | {AgentInput.SETTINGS: digest(settings)}, code)
 
 
 def _with_variables_named(text: str, version: Version) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from eval_assets.pipeline.attempts import stored_attempts
 from eval_assets.pipeline.evaluation import FIRST_ROUND, Evaluation
+from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.status import Ending
 from eval_assets.store.tables import LooseTable, Partition, Store, Table
 
@@ -62,7 +63,7 @@ def samplings(tables: list[Table], *, any_prompt: bool) -> Iterator[Table]:
     """
 
     def own(table: Table) -> list[str | None]:
-        return [table.provenance.inputs.get(name) for name in ("the prompt", "the recording")]
+        return [table.provenance.inputs.get(name) for name in (AgentInput.PROMPT, AgentInput.RECORDING)]
 
     newest = {sampling_of(table): table for table in tables}
     return (table for table in newest.values() if any_prompt or own(table) == own(tables[-1]))

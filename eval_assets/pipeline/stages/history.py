@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from eval_assets.fingerprint import digest
+from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.pipeline.stage import Details, Stage
 from eval_assets.store.tables import Partition, Row, Store, Table
 
-_AGENT_CODE = ("the agent's code", "the agent's revision", "the recording")
+_AGENT_CODE = (AgentInput.CODE, AgentInput.REVISION, AgentInput.RECORDING)
 
 
 def basis_of(results: Table) -> Details:
@@ -27,8 +28,8 @@ def basis_of(results: Table) -> Details:
             ),
         },
         "changes": {
-            "prompt": agent["the prompt"],
-            "agent settings": digest([agent["the agent's settings"], agent.get("what the agent is sent")]),
+            "prompt": agent[AgentInput.PROMPT],
+            "agent settings": digest([agent[AgentInput.SETTINGS], agent.get(AgentInput.REQUEST)]),
             "agent code": digest([agent.get(name) for name in _AGENT_CODE]),
             "fresh calls": runs.details["round"],
         },

@@ -6,6 +6,7 @@ from pydantic_core import to_json
 
 from eval_assets.fingerprint import digest
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.store.tables import Row
 from eval_assets.suite.case import Case
@@ -39,7 +40,7 @@ def _case_rows(cases: list[Case], details: Details) -> Iterator[Row]:
 
 
 def _prompt_inputs(evaluation: Evaluation) -> dict[str, str]:
-    return {key: evaluation.subject.inputs[key] for key in ("the prompt", "the agent's settings")}
+    return {key: evaluation.subject.inputs[key] for key in (AgentInput.PROMPT, AgentInput.SETTINGS)}
 
 
 def _prompt_rows(evaluation: Evaluation, _: Parents, __: Details) -> list[Row]:
