@@ -40,6 +40,13 @@ class Comparison(StrEnum):
         return {Comparison.NO_REGRESSION: 0, Comparison.REGRESSION: 1, Comparison.INCONCLUSIVE: 3}[self]
 
 
+class Requirement(StrEnum):
+    """What a comparison can be asked to prove."""
+
+    BETTER = "better"
+    NO_WORSE = "no-worse"
+
+
 class Trust(StrEnum):
     """What people's labels say of a judge."""
 

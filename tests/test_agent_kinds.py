@@ -124,7 +124,7 @@ def test_http_needs_only_a_url_and_tells_the_services_faults_from_the_agents(sui
         "empty": "crash",
         **dict.fromkeys(["busy", "moved", "page"], "error"),
     }
-    assert len(server.requests) == len(answers)
+    assert len(server.requests) == len(answers) + 2 * 3  # each error is tried three times
     sent = next(request for request in server.requests if request["input"] == "text")
     assert sent.items() >= {"prompt": "Help the customer.", "version": "v1", "case_id": "text", "trial": 0}.items()
     assert sent["headers"]["Content-Type"] == "application/json"

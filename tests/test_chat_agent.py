@@ -160,7 +160,7 @@ def test_a_reply_that_was_cut_off(chat_suite, server):
     server.script["agent"] = lambda r: completion("A question" if "question a" in str(r) else None, "length")
     report = run(chat_suite)
     assert (report["all_pass"]["passed"], report["crashes"]) == (1, 2)
-    assert "3 of the replies were cut off" in report["notes"][0]
+    assert "3 of the replies were cut off" in report["notes"][1]
 
 
 def test_each_attempt_gets_its_own_schema_and_a_placeholder_key_is_just_a_word(chat_suite, server, monkeypatch):

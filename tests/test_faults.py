@@ -350,7 +350,7 @@ def test_a_hung_thread_of_an_async_agent_does_not_hang_the_run(suite):
     suite.python_agent(
         "import asyncio, time\nasync def answer(i, c): await asyncio.to_thread(time.sleep, 999)", timeout_s=0.2
     )
-    assert suite.run()["crashes"] == 1
+    assert suite.run(code=3)["crashes"] == 1
 
 
 def test_a_services_baseline_that_the_budget_cut_short_is_finished(suite):

@@ -38,7 +38,7 @@ def test_whose_fault_a_failure_is(suite):
     assert rows["bug"]["error"] == "KeyError: 'key' (at agent.py:10)"
     assert "Did you mean `tool_calls`?" in rows["typo"]["error"]
     again = suite.run(code=3)
-    assert (again["calls"]["agent"], again["crashed_before"]) == (7, 4)
+    assert (again["calls"]["agent"], again["crashes"], again["reused"]["agent"]) == (3 * 3, 4, 5)
 
 
 def test_everything_returned_is_stored_and_expectations_stay_hidden(suite):
@@ -152,7 +152,7 @@ def test_calls_are_read_from_a_transcript_and_secrets_leave_errors(suite):
             return {"reply": "", "messages": [{"tool_calls": [{"function": {"name": "refund"}}]}]}
         """
     )
-    failures = suite.run(code=0, env={"DESK_TOKEN": "very-secret-token"})["failures"]
+    failures = suite.run(code=3, env={"DESK_TOKEN": "very-secret-token"})["failures"]
     observed = [failure["findings"][0]["observed"] for failure in failures]
     assert observed == ["refund (errored)", "AssertionError: [secret] (at agent.py:5)"]
 
@@ -182,5 +182,5 @@ def test_a_programs_result_after_a_log_line_is_no_reply_and_its_variables_are_no
     cases(suite, "a")
     suite.write("agent.sh", """echo loaded; echo '{"category": "x", "reply": "y"}'""")
     suite.settings(agent={"kind": "command", "argv": ["sh", "agent.sh", "${DESK_LOGIN}"]})
-    report = suite.run(env={"DESK_LOGIN": "hunter2hunter2"})
+    report = suite.run(code=3, env={"DESK_LOGIN": "hunter2hunter2"})
     assert (report["crashes"], report["agent"]["target"]) == (1, "sh agent.sh ${DESK_LOGIN}")

@@ -45,7 +45,7 @@ def test_tables_are_never_overwritten_and_name_their_sources(chat_suite):
     for path in before:
         stored = provenance(path)
         assert list(pd.read_parquet(path).columns) == SCHEMAS[stored["asset"]].names
-        assert (stored["format_version"], stored["dagster_run_id"]) == (1, first["execution"]["dagster_run_id"])
+        assert (stored["format_version"], stored["dagster_run_id"]) == (2, first["execution"]["dagster_run_id"])
         assert stored["git_commit"] == subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     table = store / first["execution"]["table"]
     for parent in ("case_results", "agent_runs", "prompt"):

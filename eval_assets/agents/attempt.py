@@ -15,7 +15,7 @@ from eval_assets.agents.conversation import Conversation
 from eval_assets.agents.outage import is_outage
 from eval_assets.agents.result import AgentResult
 from eval_assets.errors import UsageError
-from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError, Veto
+from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError, Fault, Veto
 from eval_assets.llm.pacing import TIME_LIMIT
 from eval_assets.status import Ending
 from eval_assets.suite.case import as_messages
@@ -53,6 +53,11 @@ class AgentFault(Exception):
     """A crash that needs no traceback, such as the step limit."""
 
 
+class _TooSlow(AgentFault):
+    def __init__(self, timeout_s: float) -> None:
+        super().__init__(f"timed out at the time limit of {timeout_s:g} s (`agent.timeout_s`)")
+
+
 @dataclass(frozen=True)
 class Attempt:
     ending: Ending
@@ -61,6 +66,9 @@ class Attempt:
     warning: str | None = None
     elapsed_s: float | None = None
     """Of the longest turn, which is what the time limit applies to."""
+    timed_out: bool = False
+    was_rejected: bool = False
+    """An error that this very input may have caused, such as a 500 from the user's service."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,7 @@ class _Turn:
     ending: Ending = Ending.COMPLETED
     error: str | None = None
     elapsed_s: float | None = None
+    failure: BaseException | None = None
 
 
 async def run_attempt(
@@ -87,7 +96,9 @@ async def run_attempt(
         failure = await _tear_down(agent, session, timeout_s)
     warning = f"tear-down failed: {_explain(failure)}" if failure else None
     turn, result = _checked(turn, session.context.reported)
-    return Attempt(turn.ending, result, turn.error, warning, turn.elapsed_s)
+    timed_out = isinstance(turn.failure, _TooSlow)
+    was_rejected = isinstance(turn.failure, EndpointError) and turn.failure.fault is Fault.REJECTED
+    return Attempt(turn.ending, result, turn.error, warning, turn.elapsed_s, timed_out, was_rejected)
 
 
 async def _tear_down(agent: Agent, session: Session, timeout_s: float) -> BaseException | None:
@@ -103,11 +114,11 @@ async def _take_turn(agent: Agent, session: Session, timeout_s: float) -> _Turn:
     returned, failure = await _guarded(agent.act(session), session.lane, timeout_s)
     elapsed_s = time.perf_counter() - started - session.waited_s
     if failure is None and elapsed_s > timeout_s:  # an async agent that blocks cannot be stopped in time
-        failure = _too_slow(timeout_s)
+        failure = _TooSlow(timeout_s)
     if failure is None:
         return _Turn(returned, elapsed_s=elapsed_s)
     ending = Ending.ERROR if session.awaiting_model or is_outage(failure) else Ending.CRASH
-    return _Turn("", ending, _explain(failure), elapsed_s)
+    return _Turn("", ending, _explain(failure), elapsed_s, failure)
 
 
 async def _converse(agent: Agent, session: Session, timeout_s: float, conversation: Conversation) -> _Turn:
@@ -143,9 +154,9 @@ def _checked(turn: _Turn, reported: dict[str, Any]) -> tuple[_Turn, AgentResult]
             turn = replace(turn, ending=Ending.CRASH, error=" ".join(invalid.problems))
         kept = AgentResult(reply="", metadata={"returned": ascii(turn.returned)[:100_000]})
         given = (turn.returned if isinstance(turn.returned, dict) else {}) | reported
-        with suppress(UsageError):  # it was paid for all the same
-            spending = {key: given.get(key) for key in ("cost", "usage", "model")}
-            kept = _as_result("", spending | {"metadata": kept.metadata})
+        for key in ("cost", "usage", "model", "effects", "tool_calls"):  # it was paid for and done all the same
+            with suppress(UsageError):
+                kept = _as_result(kept, {key: given[key]} if key in given else {})
         return turn, kept
 
 
@@ -160,14 +171,10 @@ async def _guarded(step: Awaitable[Any], lane: Lane, timeout_s: float) -> tuple[
             raise
         return None, error  # the agent's own, not ours
     except (Exception, SystemExit) as error:
-        return None, _too_slow(timeout_s) if limit.expired() else error
+        return None, _TooSlow(timeout_s) if limit.expired() else error
     finally:
         TIME_LIMIT.set(None)
         await lane.settle()
-
-
-def _too_slow(timeout_s: float) -> AgentFault:
-    return AgentFault(f"timed out at the time limit of {timeout_s:g} s (`agent.timeout_s`)")
 
 
 def _explain(error: BaseException) -> str:

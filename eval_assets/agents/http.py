@@ -1,4 +1,4 @@
-"""`kind: http`: the user's running service. No request is sent twice, since it may have had effects."""
+"""`kind: http`: the user's running service. A request is never sent twice in one attempt."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from eval_assets.agents.attempt import AgentFault, Session
 from eval_assets.agents.result import AgentResult
 from eval_assets.agents.wire import Wire, excerpt
-from eval_assets.llm.completion import EndpointError
+from eval_assets.llm.completion import EndpointError, Fault
 from eval_assets.llm.redaction import replacer
 from eval_assets.llm.transport import proxy_for, read_at_most
 from eval_assets.suite.agent_settings import HttpAgentSettings
@@ -19,7 +19,7 @@ _CONNECT_S = 30
 _CHECK_URL, _CHECK_HEADERS = "Check `agent.url`.", "Check `agent.headers`."
 # These say that the request never reached the agent. Any other 4xx is the agent refusing the case.
 _NOT_REACHED = {
-    **dict.fromkeys((402, 407, 408, 425), ""),
+    **dict.fromkeys((402, 407, 408, 425, 502, 503, 529), ""),
     **dict.fromkeys((401, 403), _CHECK_HEADERS),
     **dict.fromkeys((404, 405, 410), _CHECK_URL),
     **dict.fromkeys(range(300, 400), "Redirects are not followed: give the final address as `agent.url`."),
@@ -52,12 +52,14 @@ class HttpAgent:
         except aiohttp.ClientConnectorError as error:
             raise EndpointError(f"{self._host}: cannot connect ({error.os_error}). {_CHECK_URL}") from None
         except aiohttp.ClientError as error:
-            raise EndpointError(f"{self._host}: the connection failed ({type(error).__name__})") from None
+            raise EndpointError(
+                f"{self._host}: the connection failed ({type(error).__name__})", Fault.REJECTED
+            ) from None
         if response.status >= 300:
             said = f"{self._host}: HTTP {response.status}: {excerpt(self._redact(raw.decode(errors='replace')))}"
-            if response.status >= 500 or response.status in _NOT_REACHED:
-                raise EndpointError(f"{said} {_NOT_REACHED.get(response.status, '')}".strip())
-            raise AgentFault(said)
+            if response.status in _NOT_REACHED:
+                raise EndpointError(f"{said} {_NOT_REACHED[response.status]}".strip())
+            raise EndpointError(said, Fault.REJECTED) if response.status >= 500 else AgentFault(said)
         try:
             text = self._hide_credentials(raw.decode(response.charset or "utf-8").removeprefix("\ufeff"))
         except (UnicodeDecodeError, LookupError):

@@ -49,6 +49,10 @@ def effects(context: CheckContext) -> Finding:
     return Finding(Status.PASS, expected, as_text(reported))
 
 
+def has_happened(effect: object) -> bool:
+    return _same(True, effect)
+
+
 def _same(expected: object, observed: object) -> bool:
     if isinstance(expected, dict) and isinstance(observed, dict):
         return expected.keys() == observed.keys() and all(_same(expected[key], observed[key]) for key in expected)

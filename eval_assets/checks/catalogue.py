@@ -10,7 +10,7 @@ from eval_assets.suite.case import Expect, as_text
 from eval_assets.usercode.loading import explain
 
 # Part of every `rule_checks` fingerprint. Raise it when a check or the matcher could decide differently.
-RULES_REVISION = 3
+RULES_REVISION = 4
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def pin_version(output: Output, folder: Path, version: str | None, execution: in
             bring_up_to_date(first_run)
         aggregates = execution_table(workspace, "aggregates", partition, execution)
         runs = aggregates.parent("case_results").parent("agent_runs")
-        evaluation = Evaluation(workspace, Request(version, retry_crashes=True), stored_runs=runs)
+        evaluation = Evaluation(workspace, Request(version), stored_runs=runs)
         evaluation.budget = first_run.budget
         evaluation.check()
         notes: list[str] = []

@@ -8,6 +8,7 @@ import typer
 
 from eval_assets.cli.output import command_output
 from eval_assets.reports import REVIEW_PORT
+from eval_assets.status import Requirement
 
 app = typer.Typer(
     help="Did this change make your LLM agent better or worse?",
@@ -124,6 +125,8 @@ def rescore(
 def compare(
     version: VersionName,
     baseline: Annotated[str | None, typer.Option(metavar="V", help="The suite's `baseline` by default.")] = None,
+    require: Annotated[Requirement | None, typer.Option(help="Make the trials to prove it, or fail.")] = None,
+    margin: Annotated[float | None, typer.Option(metavar="M", help="What `no worse` allows, such as 0.05.")] = None,
     markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a summary for a PR comment.")] = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
     trials: Trials = None,
@@ -134,7 +137,7 @@ def compare(
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Run what is missing, and say whether VERSION regressed."""
+    """Run what is missing, and say whether VERSION is better, no worse or worse."""
     from eval_assets.cli.comparing import compare_version
     from eval_assets.pipeline.request import Request
 
@@ -146,6 +149,8 @@ def compare(
         reason=reason,
         compare=True,
         baseline=baseline,
+        require=require,
+        margin=margin,
         nights=fresh,
         budget=budget,
     )

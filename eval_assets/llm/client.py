@@ -85,7 +85,7 @@ class Model:
                 if (error.retry_after_s or 0) > _LONGEST_WAIT_S:
                     self.breaker.trip(f"{message} It asks for a wait of {error.retry_after_s:.0f} s.")
                 if retries_left < 0 or self.breaker.shed_at is not None:
-                    raise EndpointError(message) from None
+                    raise EndpointError(message, error.fault) from None
                 backoff = min(0.125 * 2**tries, _LONGEST_BACKOFF_S) * random.uniform(0.75, 1.25)
                 await self.breaker.sleep(error.retry_after_s or backoff)
             else:

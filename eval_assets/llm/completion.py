@@ -20,6 +20,7 @@ _UNKNOWN_MODEL = re.compile("model_not_found|(invalid|unknown) model|model.{0,60
 class Fault(Enum):
     FINAL = auto()
     REJECTED = auto()
+    """It may be this very request that cannot be answered, as when it overflows the context."""
     PASSING = auto()
     SLOW = auto()
     THROTTLED = auto()
@@ -45,7 +46,7 @@ class Fault(Enum):
             return cls.FORBIDDEN
         if status in (404, 405) or status < 400 or _UNKNOWN_MODEL.search(said):
             return cls.UNKNOWN_MODEL
-        return cls.REJECTED if status in (400, 422) else cls.FINAL
+        return cls.REJECTED if status in (400, 413, 422) else cls.FINAL
 
 
 class EndpointError(Exception):

@@ -40,6 +40,7 @@ class Evaluation:
         self.only_looks = False
         """It asks whether the stored run is out of date, and will not run anything."""
         self._test_use_logged = False
+        self._suspended_round: str | None = None
 
     def check(self) -> None:
         """Raises every problem that can be seen without running anything."""
@@ -131,10 +132,21 @@ class Evaluation:
         whole = store.newest("agent_runs", partition), next((t for t in partials if not t.details["only"]), None)
         return max({str(runs.details["round"]) for runs in whole if runs} - {FIRST_ROUND}, default=FIRST_ROUND)
 
+    def allow_resuming(self, allowed: bool) -> None:
+        """A service that went down may come back as another build, whose replies must not join the earlier ones."""
+        journal, scope = self.workspace.journal, self._scope if self.request.fresh else self.opaque_scope
+        if allowed and self._suspended_round:
+            journal.open_round(scope, self._suspended_round)
+        elif not allowed and self.is_opaque and (left_open := journal.round_left_open(scope)):
+            journal.close_round(left_open)
+            self._suspended_round = left_open
+
     def close_round(self) -> None:
         """Once its results are out, by whichever command, the next `--fresh` must start another."""
         # An opponent's replies are out only with the duels, and a kill before then must not cost them.
-        if self.is_rescore or self.budget.was_cut_short or self.request.goal == "agent_runs":
+        if self.is_rescore or self.request.goal == "agent_runs":
+            return
+        if self.budget.stopped or (self.budget.gave_up and not self.is_opaque):
             return
         self.workspace.journal.close_round(self.sampling_round)
         if (duels := self.tables.get("pairwise")) and duels.details["opponent"]:

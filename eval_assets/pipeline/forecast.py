@@ -71,9 +71,8 @@ def _attempts_on_record(evaluation: Evaluation, due: list[Case]) -> Iterator[Cas
         yield from ((cases[row["case_id"]], row) for row in recorded_rows(evaluation, agent, {}))
         return
     jobs = live_jobs(evaluation)
-    lacking = {job.key: job.case for job in attempts_due(evaluation, agent, jobs)}
-    due += lacking.values()
-    yield from ((job.case, job.row(journal.result(job.key) or {})) for job in jobs if job.key not in lacking)
+    due += (job.case for job in attempts_due(evaluation, agent, jobs))
+    yield from ((job.case, job.row(record)) for job in jobs if (record := journal.attempt(job.key, agent.timeout_s)))
 
 
 async def _judge_costs(evaluation: Evaluation, attempts: Iterator[CaseAttempt]) -> list[float | None]:

@@ -60,6 +60,8 @@ class Host:
         conversation = Conversation(case.input, user) if user else None
         attempt = await run_attempt(self._agent, session, settings.timeout_s, conversation)
         record: Row = attempt_columns(attempt, case.input) | {"finished_at": now(), "elapsed_s": attempt.elapsed_s}
+        record["timed_out_at"] = settings.timeout_s if attempt.timed_out else None
+        record["was_rejected"] = attempt.was_rejected
         for holder in (record, *record["tool_calls"]):
             holder |= {key: self._redact(holder[key]) for key in ("error", "warning") if holder.get(key)}
         if user and case.is_simulated:

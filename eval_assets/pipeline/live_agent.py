@@ -4,14 +4,19 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, ExitStack, closing
 
+from eval_assets.agents.rows import result_of
+from eval_assets.checks.breaches import breaches
+from eval_assets.checks.finding import CheckContext
 from eval_assets.errors import Problems, UsageError
 from eval_assets.llm.completion import NOT_SENT, Veto
 from eval_assets.llm.models import require_callable
 from eval_assets.pipeline.attempts import Costing, Job, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.hosting import Hosting, open_host
+from eval_assets.pipeline.recovery import answered_case
 from eval_assets.pipeline.scoring.verdicts import questions_of
 from eval_assets.pipeline.workers import in_parallel, raise_if_stopping, run_interruptibly
+from eval_assets.stats.tries import Tries
 from eval_assets.status import Ending
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Row
@@ -22,11 +27,12 @@ from eval_assets.usercode.lane import DaemonThreads, Lane
 from eval_assets.usercode.revision import NoteFiles
 
 _MOST_ERRORS_IN_A_ROW = 20
+_CONTROL_TRIAL = 1_000_000  # far from the number of any trial that is scored
 _Attempter = Callable[[Case, int, Lane, Veto], Awaitable[Row]]
 
 
 def make_attempts(evaluation: Evaluation, jobs: list[Job], label: str = "Agent") -> dict[str, Row]:
-    """The records of those that did not complete, by key. The others are in the journal."""
+    """The records of those that ended in an error, by key. The others are in the journal."""
     if not jobs:
         return {}
     workspace, code, settings = evaluation.workspace, evaluation.subject.code, evaluation.version.agent
@@ -42,14 +48,14 @@ def make_attempts(evaluation: Evaluation, jobs: list[Job], label: str = "Agent")
         stack.enter_context(exclusive(workspace.home, name, lambda: workspace.progress.say(waiting)))
         # Those that errored before go last, so that a few bad cases cannot stop every run at its start.
         errors = workspace.journal.failure_counts(Ending.ERROR)
-        due = [job for job in jobs if not workspace.journal.has_result(job.key, settings.timeout_s)]
+        due = [job for job in jobs if not workspace.journal.has_attempt(job.key, settings.timeout_s)]
         due.sort(key=lambda job: errors[job.key])
         advance = stack.enter_context(workspace.progress.task(label, len(due)))
         note_files = stack.enter_context(code.running()) if code else lambda *_: None
         shift = _Shift(evaluation, settings, note_files, advance)
         if due:
             run_interruptibly(stack.enter_context(asyncio.Runner()), shift.work_through(due, called))
-    return shift.unfinished
+    return shift.errored
 
 
 def require_user_model(version: Version, cases: Iterable[Case]) -> None:
@@ -79,32 +85,64 @@ class _Shift:
         self._costing = Costing(evaluation.suite.settings, *models_named(settings))
         self._errors_in_a_row, self._last_cost = 0, 0.0
         self._given_up: str | None = None
-        self.unfinished: dict[str, Row] = {}
+        self._tries = Tries()
+        self._answered: Case | None = None
+        self._down: set[str] = set()
+        """The keys whose last try met an outage, as against the budget."""
+        self.errored: dict[str, Row] = {}
 
     async def work_through(self, jobs: list[Job], called: list[str]) -> None:
-        evaluation, remaining = self._evaluation, iter(jobs)
+        evaluation = self._evaluation
         width = min(self._settings.concurrency or evaluation.suite.settings.concurrency, len(jobs))
         asyncio.get_running_loop().set_default_executor(DaemonThreads())
         async with AsyncExitStack() as stack:
-            lanes = [stack.enter_context(closing(Lane())) for _ in range(width)]
-            attempt = await self._open(stack, called, lanes[0], width)
+            self._lanes = [stack.enter_context(closing(Lane())) for _ in range(width)]
+            self._attempt = await self._open(stack, called, self._lanes[0])
             evaluation.log_test_use()
+            await self._try_each(jobs)
+            while (jobs := self._to_try_again(jobs)) and self._tries.may_repeat(len(jobs)):
+                await asyncio.sleep(self._tries.wait_s)
+                await self._try_each(jobs)
+            rejected = [job for job in jobs if self.errored[job.key]["was_rejected"]]
+            if rejected and self._tries.rule_out_chance(len(jobs)) and await self._answers_another(self._lanes[0]):
+                await self._try_each(rejected, is_last=True)
 
-            async def worker() -> None:
-                lane = lanes.pop()
-                for job in remaining:
-                    raise_if_stopping()
-                    if why := self._given_up or evaluation.budget.refusal():
-                        self.unfinished[job.key] = unanswered(job.case, job.trial, f"{NOT_SENT}: {why}") | {"cost": 0.0}
-                    else:
-                        record = await attempt(job.case, job.trial, lane, evaluation.budget.refusal)
-                        raise_if_stopping()
-                        self._keep(job, record)
+    def _to_try_again(self, jobs: list[Job]) -> list[Job]:
+        errored = [job for job in jobs if job.key in self.errored]
+        return [] if not errored or self._given_up or self._evaluation.budget.refusal() else errored
+
+    async def _try_each(self, jobs: list[Job], *, is_last: bool = False) -> None:
+        remaining, lanes = iter(jobs), list(self._lanes)
+
+        async def worker() -> None:
+            lane = lanes.pop(0)
+            for job in remaining:
+                raise_if_stopping()
+                if why := self._given_up or self._evaluation.budget.refusal():
+                    unsent = unanswered(job.case, job.trial, f"{NOT_SENT}: {why}") | {"cost": 0.0}
+                    self.errored.setdefault(job.key, unsent)
+                else:
+                    record = await self._call(job.case, job.trial, lane, is_repeat=job.key in self.errored)
+                    self._keep(job, self._as_crash(record) if is_last and record["was_rejected"] else record)
+                    await self._stop_if_hopeless(record, lane)
+                if not self._tries.made:
                     self._advance()
 
-            await in_parallel(width, worker)
+        await in_parallel(min(len(lanes), len(jobs)), worker)
+        self._tries.add(len(jobs), errors=sum(job.key in self.errored for job in jobs))
 
-    async def _open(self, stack: AsyncExitStack, called: list[str], lane: Lane, width: int) -> _Attempter:
+    def _as_crash(self, record: Row) -> Row:
+        why = f"it failed {self._tries.made + 1} times while other inputs were answered: {record['error']}"
+        return record | {"ending": Ending.CRASH.value, "error": why}
+
+    async def _answers_another(self, lane: Lane) -> bool:
+        """Whether an input that was answered before still is. If so, the agent is up, and fails on the others."""
+        if not (case := self._answered or answered_case(self._evaluation)):
+            return False
+        trial = _CONTROL_TRIAL + self._evaluation.calls["agent"]
+        return bool((await self._call(case, trial, lane, is_repeat=True))["ending"] == Ending.COMPLETED)
+
+    async def _open(self, stack: AsyncExitStack, called: list[str], lane: Lane) -> _Attempter:
         suite, version, code = self._evaluation.suite, self._evaluation.version, self._evaluation.subject.code
         about = suite.folder, version.name, version.prompt, self._settings, version.place("agent")
         hosting = Hosting(*about, suite.settings.models, called, suite.settings.concurrency)
@@ -115,27 +153,59 @@ class _Shift:
         client = await stack.enter_async_context(open_cluster(suite))
         return (await RemoteHost.open(client, hosting, code.source_digests() if code else {})).attempt
 
-    def _keep(self, job: Job, record: Row) -> None:
-        evaluation, journal = self._evaluation, self._evaluation.workspace.journal
+    async def _call(self, case: Case, trial: int, lane: Lane, *, is_repeat: bool) -> Row:
+        evaluation = self._evaluation
+        record = await self._attempt(case, trial, lane, evaluation.budget.refusal)
+        raise_if_stopping()
         self._note_files(*record.pop("opened", ()))
-        given_up, is_error = record.pop("given_up", None), record["ending"] == Ending.ERROR
-        if record["ending"] == Ending.COMPLETED:
-            journal.add_result(job.key, record)
-        else:
-            journal.add_failure(job.key, record["ending"], record)
-            self.unfinished[job.key] = record
-        evaluation.calls["agent"] += not (is_error and record["error"].startswith(NOT_SENT))
+        if not _was_not_sent(record):
+            evaluation.calls.update(agent=1, repeated=is_repeat)
         if evaluation.budget.limit is not None:
             priced = self._costing.priced(record)
             cost = priced["cost"]
             if cost is None and record["ending"] != Ending.COMPLETED:  # an outage is free, and a crash rarely is
-                cost = 0.0 if is_error else self._last_cost
+                cost = 0.0 if record["ending"] == Ending.ERROR else self._last_cost
             self._last_cost = cost or self._last_cost
             evaluation.budget.add(None if cost is None else cost + (priced.get("user_cost") or 0.0))
+        if given_up := record.pop("given_up", None):
+            self._give_up(given_up)
+        return record
 
-        self._errors_in_a_row = self._errors_in_a_row + 1 if is_error else 0
-        if self._errors_in_a_row >= _MOST_ERRORS_IN_A_ROW:
-            given_up = given_up or f"{self._errors_in_a_row} attempts in a row errored. The last: {record['error']}"
-        if given_up and not self._given_up:
-            self._given_up, evaluation.budget.gave_up = given_up, True
-            evaluation.workspace.progress.say(f"Stopping the agent's calls. {given_up}")
+    def _keep(self, job: Job, record: Row) -> None:
+        evaluation, journal = self._evaluation, self._evaluation.workspace.journal
+        was_down = bool(self._down)
+        self.errored.pop(job.key, None)
+        self._down.discard(job.key)
+        if record["ending"] == Ending.COMPLETED:
+            journal.add_result(job.key, record)
+            self._answered = job.case
+        # What was done before an outage is as much a result as a crash, and another try must not hide it.
+        elif record["ending"] == Ending.CRASH or self._did_harm(job.case, record):
+            journal.add_failure(job.key, Ending.CRASH, record)
+        else:
+            journal.add_failure(job.key, Ending.ERROR, record)
+            self.errored[job.key] = record
+            self._down.update([] if _was_not_sent(record) else [job.key])
+        if was_down != bool(self._down):
+            evaluation.allow_resuming(not self._down)
+
+    def _did_harm(self, case: Case, record: Row) -> bool:
+        return bool(breaches(CheckContext(case, result_of(record), self._evaluation.suite.settings.checks)))
+
+    async def _stop_if_hopeless(self, record: Row, lane: Lane) -> None:
+        """Tries after the first are all of inputs that errored, so a row of errors among them says nothing."""
+        self._errors_in_a_row = self._errors_in_a_row + 1 if record["ending"] == Ending.ERROR else 0
+        if self._errors_in_a_row < _MOST_ERRORS_IN_A_ROW or self._tries.made or self._given_up:
+            return
+        self._errors_in_a_row = 0
+        if not (record["was_rejected"] and await self._answers_another(lane)):
+            self._give_up(f"{_MOST_ERRORS_IN_A_ROW} attempts in a row errored. The last: {record['error']}")
+
+    def _give_up(self, why: str) -> None:
+        if not self._given_up:
+            self._given_up, self._evaluation.budget.gave_up = why, True
+            self._evaluation.workspace.progress.say(f"Stopping the agent's calls. {why}")
+
+
+def _was_not_sent(record: Row) -> bool:
+    return bool(record["ending"] == Ending.ERROR and record["error"].startswith(NOT_SENT))

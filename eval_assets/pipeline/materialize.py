@@ -88,7 +88,7 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
         before = evaluation.calls.copy()
         yield from stage.build(evaluation, parents, details)
         raise_if_interrupted()
-        details["calls"] = {kind: evaluation.calls[kind] - before[kind] for kind in ("agent", "judge")}
+        details["calls"] = {kind: evaluation.calls[kind] - before[kind] for kind in ("agent", "judge", "repeated")}
         evaluation.calls_by_asset[stage.asset] = details["calls"]
         if code := stage.code(evaluation):
             details.update(code=code.dependencies(), changed_while_running=code.changed_since())

@@ -44,7 +44,7 @@ def check_names(suite: Suite, version: Version) -> None:
             problems.append(f"{place}: unknown target `{name}`. {suggest(name, known)}")
         elif value > 1 and name not in UNBOUNDED:
             problems.append(f"{place}: `{name}` is a rate from 0 to 1, not {value:g}. Write 80% as 0.8.")
-    for name in suite.settings.gate.zero_tolerance:
+    for name in suite.settings.gate.zero_tolerance or ():
         # Another version may have a judge that this one lacks.
         is_judge = name.startswith("judge_") and version.sources["judges"] is not suite.document
         if name not in checks and not is_judge and (not may_have_scores or nearest(name, checks, cutoff=0.8)):

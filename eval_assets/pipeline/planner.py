@@ -1,6 +1,7 @@
 """What is stale and why. Everything that decides whether to build asks here."""
 
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.input_names import label_of
 from eval_assets.pipeline.stage import Parents, Stage
 from eval_assets.pipeline.stages import (
     agent_runs,
@@ -94,7 +95,7 @@ def changes(evaluation: Evaluation, stage: Stage, table: Table, parents: Parents
     now = expected_inputs(evaluation, stage, parents)
     then = {name: value for name, value in table.provenance.inputs.items() if name in now or name not in stage.follows}
     changed = [name for name in now | then if now.get(name) != then.get(name)]
-    return [f"{name} changed{_which(evaluation, stage, table) if name.endswith(' code') else ''}" for name in changed]
+    return [f"{label_of(n)} changed{_which(evaluation, stage, table) if n.endswith(' code') else ''}" for n in changed]
 
 
 def is_change(reason: str) -> bool:
@@ -106,7 +107,7 @@ def retries(table: Table) -> list[str]:
     if table.details.get("over_budget"):
         return ["the budget stopped it"]
     count = table.details.get("retry")
-    return [f"{count} errored or crashed, and will be tried again"] if count else []
+    return [f"{count} errored, and will be tried again"] if count else []
 
 
 def _which(evaluation: Evaluation, stage: Stage, table: Table) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from eval_assets.errors import Problems, UsageError, suggest
+from eval_assets.status import Requirement
 from eval_assets.suite.case import Case
 
 if TYPE_CHECKING:
@@ -26,10 +27,11 @@ class Request:
     probes: bool = False
     budget: float | None = None
     dry_run: bool = False
-    retry_crashes: bool = False
-    """Among a baseline's extra trials, where they otherwise stand."""
     compare: bool = False
     baseline: str | None = None
+    require: Requirement | None = None
+    margin: float | None = None
+    """In place of the suite's `gate.margin`."""
     nights: bool = False
     """Also compare with this version's earlier fresh runs, and check the judges for drift."""
 

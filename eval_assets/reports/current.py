@@ -18,7 +18,7 @@ def summary_of_run(evaluation: Evaluation) -> Summary:
     stale = [] if "prompt" in evaluation.tables else _changes_since(workspace, request)
     calls = {
         kind: evaluation.calls_by_asset.get(asset, {}).get(kind, 0)
-        for kind, asset in (("agent", "agent_runs"), ("judge", "judge_verdicts"))
+        for kind, asset in (("agent", "agent_runs"), ("repeated", "agent_runs"), ("judge", "judge_verdicts"))
     }
     return summarize(workspace, aggregates, Occasion(request, calls, stale))
 

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from eval_assets.status import Status
+from eval_assets.text.listing import listed
+
 Facts = dict[str, Any]
 
 
@@ -17,6 +20,10 @@ def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
         yield f"Partial run: only {', '.join(scope['only'])}. The {scope['cases_left_out']} other cases are unscored."
     if scope["no_judge"]:
         yield "Partial run: no judge was asked."
+    if crashes := summary["crashes"]:
+        yield f"{crashes} of the attempts crashed. A crash stands until the agent changes, or you pass --fresh."
+    if unscored := list(dict.fromkeys(r["case_id"] for r in summary["results"] if r["status"] == Status.ERROR)):
+        yield f"These cases have attempts that could not be scored: {listed(unscored)}."
     if uses := summary["test_split_uses"]:
         yield f"The test split has been used {'once' if uses == 1 else f'{uses} times'} (test-split.log)."
     if summary["transcripts_hidden"]:
@@ -26,6 +33,8 @@ def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
 def _on_agent(runs: Facts, is_hidden: bool) -> Iterator[str]:
     if count := runs["crashed_before"]:
         yield f"{count} of the attempts had crashed in an earlier run and were tried again."
+    if count := runs.get("recovered"):
+        yield f"{count} of the attempts ended in an error at first, and were answered when they were tried again."
     if changed := runs.get("changed_while_running"):
         names = ", ".join(list(changed)[:3])
         yield f"{names} changed while the agent ran. If the agent writes there, add it to `agent.ignore`."

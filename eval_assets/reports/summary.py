@@ -1,5 +1,6 @@
 """A stored execution as one JSON value. Every format is drawn from this, and this from the tables alone."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -86,7 +87,7 @@ def summarize(workspace: Workspace, aggregates: Table, occasion: Occasion) -> Su
         "latency_s": {"p50": value["p50_latency_s"], "p95": value["p95_latency_s"]},
         "targets": details["targets"],
         "calls": calls,
-        "reused": _reused(runs, verdicts, calls),
+        "reused": _reused(runs, verdicts, Counter(occasion.calls)),
         "test_split_uses": len(logged_uses(workspace.suite.folder)),
         "agent": runs.details["agent"] | {"models": runs.details["models"]},
         "judges": {
@@ -156,9 +157,9 @@ def _metrics(aggregates: Table) -> tuple[dict[str, Row], dict[str, dict[str, dic
     return overall, groups
 
 
-def _reused(runs: Table, verdicts: Table, calls: dict[str, int]) -> Row:
+def _reused(runs: Table, verdicts: Table, calls: Counter[str]) -> Row:
     counts = {
-        "agent": runs.row_count - runs.details.get("not_tried", 0) - calls["agent"],
+        "agent": runs.row_count - runs.details.get("not_tried", 0) - calls["agent"] + calls["repeated"],
         "judge": verdicts.details["paid_verdicts"] - calls["judge"],
     }
     times = [

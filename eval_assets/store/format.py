@@ -2,7 +2,7 @@
 
 from eval_assets.errors import UsageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def refuse_newer(version: int, place: object) -> None:

@@ -27,6 +27,7 @@ CREATE INDEX failures_by_ending ON failures (ending, key);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+_IN_TIME = "FROM results WHERE key = ? AND elapsed_s <= ?"
 
 
 class Journal:
@@ -37,9 +38,19 @@ class Journal:
         found = self._execute("SELECT record FROM results WHERE key = ?", [key]).fetchone()
         return from_json(found[0]) if found else None
 
-    def has_result(self, key: str, within_s: float) -> bool:
-        """An attempt that was in time under a longer limit would not have been under this one."""
-        return bool(self._execute("SELECT 1 FROM results WHERE key = ? AND elapsed_s <= ?", [key, within_s]).fetchone())
+    def attempt(self, key: str, limit_s: float) -> dict[str, Any] | None:
+        """The record that stands under this time limit: a reply that came within it, or else the first crash."""
+        found = self._execute(f"SELECT record {_IN_TIME}", [key, limit_s]).fetchone()
+        return from_json(found[0]) if found else self._crash(key, limit_s)
+
+    def has_attempt(self, key: str, limit_s: float) -> bool:
+        return bool(self._execute(f"SELECT 1 {_IN_TIME}", [key, limit_s]).fetchone() or self._crash(key, limit_s))
+
+    def _crash(self, key: str, limit_s: float) -> dict[str, Any] | None:
+        """An attempt that ran out of a shorter time limit might have met this one."""
+        query = "SELECT record FROM failures WHERE ending = 'crash' AND key = ? ORDER BY rowid"
+        records = [from_json(record) for (record,) in self._execute(query, [key])]
+        return next((record for record in records if (record.get("timed_out_at") or limit_s) >= limit_s), None)
 
     def add_result(self, key: str, record: dict[str, Any]) -> None:
         self._execute(
@@ -47,12 +58,8 @@ class Journal:
         )
 
     def add_failure(self, key: str, ending: str, record: dict[str, Any]) -> None:
-        """Kept to be counted. No run reuses it."""
+        """A crash stands, since trying it until it passes would flatter the agent. An error is only counted."""
         self._execute("INSERT INTO failures VALUES (?, ?, ?)", [key, ending, to_json(record)])
-
-    def first_failure(self, key: str, ending: str) -> dict[str, Any]:
-        query = "SELECT record FROM failures WHERE ending = ? AND key = ? ORDER BY rowid"
-        return dict(from_json(self._execute(query, [ending, key]).fetchone()[0]))
 
     def failure_counts(self, ending: str) -> Counter[str]:
         return Counter(key for (key,) in self._execute("SELECT key FROM failures WHERE ending = ?", [ending]))
@@ -68,9 +75,9 @@ class Journal:
     def forget_batch_of(self, custom_id: str) -> None:
         self._execute("DELETE FROM batch_requests WHERE custom_id = ?", [custom_id])
 
-    def open_round(self, scope: str) -> str:
+    def open_round(self, scope: str, name: str | None = None) -> str:
         """A new sampling round, or the one that an interrupted run left open."""
-        self._execute("INSERT OR IGNORE INTO open_rounds VALUES (?, ?)", [scope, datetime.now(UTC).isoformat()])
+        self._execute("INSERT OR IGNORE INTO open_rounds VALUES (?, ?)", [scope, name or datetime.now(UTC).isoformat()])
         return str(self.round_left_open(scope))
 
     def round_left_open(self, scope: str) -> str | None:

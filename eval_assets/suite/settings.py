@@ -33,6 +33,12 @@ def _timezone(text: str) -> str:
     return text
 
 
+def valid_margin(margin: float) -> float:
+    if not 0 < margin < 1:
+        raise ValueError(f"must be a share above 0 and below 1, not {margin:g}. Write 5 points as 0.05")
+    return margin
+
+
 class CheckSettings(CodeSettings):
     citation_pattern: Annotated[Word, AfterValidator(valid_pattern)] | None = None
     retrieval_k: Count = 5
@@ -46,10 +52,14 @@ class SplitSettings(Strict):
 class GateSettings(Strict):
     baseline_trials: Count = 6
     max_extra_calls: Annotated[int, Field(ge=0)] | None = None
-    zero_tolerance: Words = Field(default_factory=list)
+    margin: Annotated[float, AfterValidator(valid_margin)] = 0.1
+    zero_tolerance: Words | None = None
+    """Beside the checks whose target is 100%. An empty list leaves those out too."""
 
-    def cap(self, cases: int) -> int:
-        return max(200, 20 * cases) if self.max_extra_calls is None else self.max_extra_calls
+    def cap(self, cases: int, *, for_a_proof: bool = False) -> int:
+        return (
+            max(200, 20 * cases) * (2 if for_a_proof else 1) if self.max_extra_calls is None else self.max_extra_calls
+        )
 
 
 class NightlySettings(Strict):

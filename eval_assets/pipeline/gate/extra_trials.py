@@ -4,14 +4,14 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, product
 
-from eval_assets.errors import UsageError
 from eval_assets.pipeline.attempts import CaseAttempt, Costing, Job, jobs_for, models_named, stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import Source, sampling_of
 from eval_assets.pipeline.gate.repricing import at_todays_prices, costing_of
 from eval_assets.pipeline.live_agent import make_attempts
+from eval_assets.pipeline.sameness import still_holds
 from eval_assets.status import Ending
-from eval_assets.store.tables import Row, Table
+from eval_assets.store.tables import Row
 
 
 class ExtraTrials:
@@ -19,15 +19,11 @@ class ExtraTrials:
 
     def __init__(self, evaluation: Evaluation) -> None:
         self._journal = evaluation.workspace.journal
-        # A crash stands: trying it again until it passes would flatter whichever side is compared more often.
-        self._crashed = () if evaluation.request.retry_crashes else self._journal.failure_counts(Ending.CRASH)
         self._unfinished: dict[str, Row] = {}
 
     def record(self, job: Job) -> Row:
         """Empty if it has not been made."""
-        if job.key in self._crashed:
-            return self._journal.first_failure(job.key, Ending.CRASH)
-        return self._unfinished.get(job.key) or self._journal.result(job.key) or {}
+        return self._unfinished.get(job.key) or self._journal.attempt(job.key, 300) or {}
 
     def served_by(self, jobs: list[Job]) -> dict[str, str | None]:
         """By key, the model behind each that has been made."""
@@ -44,19 +40,6 @@ def obtain(evaluation: Evaluation, jobs: list[Job], label: str) -> Iterator[Case
     trials = ExtraTrials(evaluation)
     trials.make(evaluation, jobs, label)
     return trials.attempts(jobs, Costing(evaluation.suite.settings, *models_named(evaluation.version.agent)))
-
-
-def still_holds(evaluation: Evaluation, runs: Table) -> bool:
-    """Whether this version's agent is provably the one that made `runs`."""
-    try:
-        subject = evaluation.subject
-    except UsageError:  # its prompt or its code is gone
-        return False
-    if evaluation.is_opaque and runs.details["round"] not in evaluation.workspace.rounds_sampled:
-        return False
-    if subject.code is None or "code" not in runs.details:
-        return bool(subject.fingerprint == runs.details["agent_fingerprint"])
-    return subject.definition == runs.details["definition"] and subject.code.is_unchanged(runs.details["code"])
 
 
 def evaluation_of(evaluation: Evaluation, version: str) -> Evaluation:

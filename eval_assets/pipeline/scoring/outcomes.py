@@ -46,9 +46,10 @@ def outcome_of(run: Row, findings: list[Row], scores: Iterable[str] = ()) -> Row
         status = Status.worst(checks.values())
         problems = [finding for finding in findings if finding["status"] != Status.PASS]
     else:
-        status = _STATUS_OF_ENDING[run["ending"]]
+        status, breaches = _STATUS_OF_ENDING[run["ending"]], [f for f in findings if f["status"] == Status.FAIL]
         checks |= dict.fromkeys(scores, Status.ERROR)
         problems = [{"check": "agent", "status": status.value, "expected": "a reply", "observed": run["error"]}]
+        status, problems = Status.FAIL if breaches else status, problems + breaches
     return {
         "status": status.value,
         "checks": to_json(checks),

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pydantic_core import to_json
 
 from eval_assets.agents.rows import result_of
+from eval_assets.checks.breaches import breaches
 from eval_assets.checks.catalogue import RULES_REVISION, asked_of, run_checks
 from eval_assets.checks.finding import Check, CheckContext, Finding
 from eval_assets.fingerprint import digest
@@ -48,6 +49,7 @@ def check_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
                 findings = run_checks(CheckContext(case, result_of(run), suite.settings.checks), custom)
             else:
                 findings = dict.fromkeys([*asked_of(case.expect), *custom], Finding(Status.ERROR, "", NOT_COMPLETED))
+                findings |= breaches(CheckContext(case, result_of(run), suite.settings.checks))
             raise_if_interrupted()
             for name, finding in findings.items():
                 yield {

@@ -89,14 +89,17 @@ def live_jobs(evaluation: Evaluation) -> list[Job]:
 
 def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) -> Iterator[Row]:
     journal, jobs = evaluation.workspace.journal, live_jobs(evaluation)
-    earlier_crashes = journal.failure_counts(Ending.CRASH)
+    crashes = journal.failure_counts(Ending.CRASH)
     due = attempts_due(evaluation, agent, jobs)
     details["resumed"] = len(jobs) - len(due) if evaluation.is_opaque else 0
-    unfinished = make_attempts(evaluation, due)
-    details.update(retry=len(unfinished), not_tried=sum(r["error"].startswith(NOT_SENT) for r in unfinished.values()))
+    errored = make_attempts(evaluation, due)
+    details.update(retry=len(errored), not_tried=sum(r["error"].startswith(NOT_SENT) for r in errored.values()))
+    errors, details["recovered"] = journal.failure_counts(Ending.ERROR), 0
     for job in jobs:
-        record = unfinished.get(job.key) or journal.result(job.key) or {}
-        yield job.row(record) | {"earlier_crashes": earlier_crashes[job.key]}
+        record = errored.get(job.key) or journal.attempt(job.key, agent.timeout_s) or {}
+        is_completed = record["ending"] == Ending.COMPLETED
+        details["recovered"] += is_completed and job.key in errors
+        yield job.row(record) | {"earlier_crashes": crashes[job.key] if is_completed else 0}
 
 
 def recorded_rows(evaluation: Evaluation, agent: RecordedAgentSettings, details: Details) -> Iterator[Row]:

@@ -11,11 +11,11 @@ from eval_assets.pipeline.scoreboard import Scoreboard
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.stages.history import basis_of
 from eval_assets.stats.targets import MOST_UNSCORED, Outcome, Range, decide
-from eval_assets.status import Status, Verdict
+from eval_assets.status import Ending, Status, Verdict
 from eval_assets.store.tables import Row
 
 # Part of the fingerprint. Raise it when a number could come out differently.
-_STATISTICS_REVISION = 1
+_STATISTICS_REVISION = 2
 _COLUMNS = (
     *("case_id", "scenario", "category", "tags", "expects_handoff", "ending", "status"),
     *("checks", "measures", "agent_cost", "judge_cost", "latency_s"),
@@ -92,11 +92,13 @@ def _verdict(targets: dict[str, Row], board: Scoreboard) -> tuple[Verdict, str]:
     for outcome, verdict in ((Outcome.MISSED, Verdict.MISSED), (Outcome.INCONCLUSIVE, Verdict.INCONCLUSIVE)):
         if names := [name for name, target in targets.items() if target["outcome"] is outcome]:
             return verdict, f"{'missed' if verdict is Verdict.MISSED else 'cannot decide'} {', '.join(names)}"
+    rate, crashes = board.overall["all_pass"], sum(result["ending"] == Ending.CRASH for result in board.results)
+    # An `all_pass` target that is met has held with all of these counted against it.
+    if "all_pass" not in targets and crashes + rate.unscored > MOST_UNSCORED * (rate.scored + rate.unscored):
+        what = " or ".join(["crashed"] * bool(crashes) + ["could not be scored"] * bool(rate.unscored))
+        return Verdict.INCONCLUSIVE, f"{crashes + rate.unscored} of {len(board.results)} attempts {what}"
     if targets:
         return Verdict.PASSED, "every target is met"
-    rate = board.overall["all_pass"]
-    if rate.unscored > MOST_UNSCORED * (rate.scored + rate.unscored):
-        return Verdict.INCONCLUSIVE, f"{rate.unscored} of {len(board.results)} attempts could not be scored"
     if not rate.scored:
         return Verdict.INCONCLUSIVE, "nothing was checked; add expectations or a judge"
     return Verdict.PASSED, "no target is set"

@@ -37,10 +37,12 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
         pairs = pair_up(evaluation.cases, (attempt for attempt in before if attempt["reference"] == name), after)
         outcome = _measure(pairs, results.details["checks"]) | {
             "suspicions": confirmations.details["suspicions"].get(name, []),
-            "zero_tolerance": list(_new_failures(pairs, fresh, evaluation.suite.settings.gate.zero_tolerance)),
+            "zero_tolerance": list(_new_failures(pairs, fresh, evaluation.suite.settings.gate.zero_tolerance or [])),
             "is_itself": name not in confirmations.details["suspicions"],
         }
-        details["references"][name] = outcome | _decide(outcome, pairs, evaluation.suite.settings.gate.zero_tolerance)
+        details["references"][name] = outcome | _decide(
+            outcome, pairs, evaluation.suite.settings.gate.zero_tolerance or []
+        )
         if (stopped := evaluation.budget.stopped) and details["references"][name]["verdict"] != Comparison.REGRESSION:
             details["references"][name].update(verdict=Comparison.INCONCLUSIVE, why=stopped)
             details["over_budget"] = True
@@ -136,7 +138,9 @@ def _row(reference: str, pair: Pair, fresh: list[Row]) -> Row:
 STAGE = Stage(
     "comparison",
     "This version against its baseline. One row is one case: lost, gained, the same or left out, with both replies.",
-    inputs=lambda evaluation: {"the zero-tolerance checks": digest(evaluation.suite.settings.gate.zero_tolerance)},
+    inputs=lambda evaluation: {
+        "the zero-tolerance checks": digest(evaluation.suite.settings.gate.zero_tolerance or [])
+    },
     build=_build,
     follows=("aggregates", "baseline", "confirmations", "judge_drift"),
 )

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.attempts import jobs_for
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.gate.extra_trials import obtain, still_holds
+from eval_assets.pipeline.gate.extra_trials import obtain
 from eval_assets.pipeline.gate.pairing import by_case, comparable, gate_cases, one_sided_scores, pair_up, passed
 from eval_assets.pipeline.gate.references import BASELINE, sampling_of
+from eval_assets.pipeline.sameness import still_holds
 from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.outcomes import score
 from eval_assets.pipeline.spool import Spool, open_spool
