@@ -1,6 +1,5 @@
 import csv
 import shutil
-import time
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -52,8 +51,10 @@ def test_one_broken_scenario_is_confirmed_and_named(desk, tmp_path):
     report = finished.json
     assert (finished.code, report["verdict"], report["regressed_scenarios"]) == (1, "regression", ["c"])
     assert (report["lost"], report["gained"], report["mcnemar_p"]) == (["a-0", "c-0", "c-1", "c-2"], [], 0.125)
-    assert report["low"] < report["delta"] == -4 / 24 < report["high"]
-    assert report["spending"]["cost_per_attempt"]["delta"] == pytest.approx(0.04 / 24)
+    rounds = report["suspicions"][0]["fresh_trials"]
+    lost = 3 + 1 / (1 + rounds)  # the slip is one of that case's trials
+    assert report["low"] < report["these_cases"]["low"] < report["delta"] == pytest.approx(-lost / 24)
+    assert report["spending"]["cost_per_attempt"]["delta"] == pytest.approx(0.01 * lost / 24)
     assert (report["flips"][1]["baseline_reply"], report["flips"][1]["candidate_reply"]) == ("right c-0", "wrong c-0")
     made = calls_made(desk)
     assert (made["v1"], made["v2"], report["calls"]["agent"]) == (
@@ -65,7 +66,7 @@ def test_one_broken_scenario_is_confirmed_and_named(desk, tmp_path):
     assert report["confirming_trials"] <= int(finished.err.split("at most ")[1].split()[0])
     assert desk.json("report", "v2")["attempts"] == 24
 
-    assert "REGRESSION, worse" in (tmp_path / "pr.md").read_text()
+    assert "WORSE, a regression overall and in c" in (tmp_path / "pr.md").read_text()
     failed = ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase[failure]")
     assert [case.get("name") for case in failed] == ["verdict", "scenario c"]
     again = compare(desk, code=1)
@@ -114,10 +115,10 @@ def test_both_sides_get_todays_expectations_and_other_cases_are_named(desk):
     compare(desk)
     desk.edit("agent.py", "BROKEN = []", "BROKEN = []  # changed")
     stricter = CASES[0] | {"expect": {"facts": ["absent"]}}
-    desk.cases(stricter, CASES[1] | {"input": "reworded"}, *CASES[3:], CASES[0] | {"id": "new"})
+    desk.cases(stricter, CASES[1] | {"input": "reworded"}, *CASES[3:], CASES[3] | {"id": "new"})
     report = compare(desk)
-    assert (report["lost"], report["cases"], report["metrics"]["all_pass"]["baseline"]) == ([], 22, 21 / 22)
-    assert report["left_out"] == {"not_in_baseline": ["a-1", "new"], "dropped": ["a-2"]}
+    assert (report["lost"], report["cases"], report["metrics"]["all_pass"]["baseline"]) == ([], 23, 22 / 23)
+    assert (report["left_out"], report["reworded"]) == ({"not_in_baseline": ["new"], "dropped": ["a-2"]}, ["a-1"])
 
 
 def test_a_pinned_baseline_needs_no_store_no_code_and_no_second_judging(chat_suite, server, tmp_path):
@@ -144,7 +145,7 @@ def test_a_new_served_model_neither_tops_up_the_baseline_nor_judges_one_side(cha
     chat_suite.write("prompts/v2.md", "Another.")
     server.script["agent"] = lambda r: completion(f"New {r['messages'][-1]['content']}", model="agent-2")
     server.script["judge"] = lambda _: completion(verdict(False), model="judge-2")
-    report = compare(chat_suite, "--baseline", "v1")
+    report = compare(chat_suite, "--baseline", "v1", code=3)
     assert (report["lost"], report["calls"]["agent"]) == ([], 4)
     assert "agent-2 now answers for v1" in report["notes"][0]
 
@@ -153,7 +154,7 @@ def test_an_outage_is_inconclusive_and_a_missing_baseline_is_bad_input(chat_suit
     assert "There is no baseline" in chat_suite.refusal("compare", "v1")
     assert "no version `v0`" in chat_suite.refusal("compare", "v1", "--baseline", "v0")
     assert server.requests == []
-    assert compare(chat_suite, "--baseline", "v1", version="v1")["why"] == "these are the baseline's own results"
+    chat_suite.run()
     chat_suite.write("prompts/v2.md", "Another.")
     server.script["agent"] = lambda _: (503, {}, {})
     assert compare(chat_suite, "--baseline", "v1", code=3)["left_out"] == {"unscored": ["a", "b", "c"]}
@@ -193,7 +194,6 @@ def test_the_published_paired_rag_results(suite):
 def test_ci_gates_the_pinned_version_against_its_own_fresh_calls(desk):
     desk.json("baseline", "pin")
     shutil.rmtree(desk.path / ".eval-assets")
-    time.sleep(1)  # calls are stamped to the second
     assert compare(desk, version="v1", code=1, env={"SERVICE": "break:e"})["regressed_scenarios"] == ["e"]
 
 

@@ -6,10 +6,12 @@ from harness import benchmark
 from scipy import stats
 from statsmodels.api import OLS
 from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.proportion import confint_proportions_2indep
 
+from eval_assets.stats.change import Change, across_scenarios
 from eval_assets.stats.exact import Count, drop_p_value, mcnemar_p_value
-from eval_assets.stats.gate import Gate, PairedCase, decide_without_reruns, smallest_visible_drop
-from eval_assets.stats.intervals import change_interval
+from eval_assets.stats.gate import Gate, run_gates, smallest_visible_drop
+from eval_assets.stats.paired import Outcome, PairedCase, Sampler
 
 
 @pytest.mark.parametrize(("lost", "gained"), [(0, 0), (6, 13), (5, 0), (4, 4), (300, 350)])
@@ -29,55 +31,83 @@ def test_single_trials_are_the_sign_test(lost, gained):
     assert drop_p_value(strata) == pytest.approx(stats.binomtest(gained, lost + gained, alternative="less").pvalue)
 
 
-def test_the_change_interval_is_the_cluster_robust_one_with_one_more_flip():
+def test_the_interval_for_new_scenarios_is_the_cluster_robust_one():
     rng = random.Random(3)
-    groups = [group for group in range(27) for _ in range(rng.randint(1, 4))]
-    changes = [rng.choice([-1, 0, 0, 0, 1]) for _ in groups]
-    fit = OLS(changes, [1] * len(groups)).fit(cov_type="cluster", cov_kwds={"groups": groups})
-    half = stats.t.ppf(0.975, 26) * (fit.bse[0] ** 2 + 1 / 27**2) ** 0.5
-    clusters = [(sum(c for c, g in zip(changes, groups, strict=True) if g == n), groups.count(n)) for n in range(27)]
-    assert change_interval(clusters) == pytest.approx((fit.params[0] - half, fit.params[0] + half))
+    shifts = [rng.choice([-30, -10, 10, 25]) for _ in range(27)]
+    scenarios = [[(Count(50, 100), Count(50 + shift, 100))] * rng.randint(1, 4) for shift in shifts]
+    groups = [number for number, strata in enumerate(scenarios) for _ in strata]
+    fit = OLS([shifts[n] / 100 for n in groups], [1] * len(groups)).fit(cov_type="cluster", cov_kwds={"groups": groups})
+    half = stats.t.ppf(0.975, 26) * fit.bse[0]
+    found = across_scenarios(scenarios, Change([stratum for strata in scenarios for stratum in strata]))
+    assert (found.low, found.high) == pytest.approx((fit.params[0] - half, fit.params[0] + half), abs=1e-4)
 
 
-@pytest.mark.parametrize("correlation", [0.3, 0.6])
-def test_the_gate_in_simulation(correlation):
-    module = benchmark("gate_simulation")
-    unchanged, broken, dropped = (module.simulate(change, correlation, 500, seed=7) for change in module.CHANGES)
-    assert unchanged["regression"] <= 0.05
-    assert unchanged["attempts a case"] <= 3
-    assert broken["regression"] >= 0.9
-    assert dropped["regression"] >= 0.8
-    assert min(figures["change covered"] for figures in (unchanged, broken, dropped)) >= 0.93
+def test_with_many_trials_the_interval_for_these_cases_is_that_of_two_proportions():
+    change = Change([(Count(800, 1000), Count(700, 1000))] * 4)
+    assert (change.low(), change.high()) == pytest.approx(confint_proportions_2indep(2800, 4000, 3200, 4000), abs=3e-4)
+
+
+def test_trials_that_all_pass_leave_room_for_a_drop_by_the_rule_of_three():
+    assert Change([(Count(6, 6), Count(1, 1))] * 100).low() == pytest.approx(-3 / 100, abs=0.001)
+
+
+def test_a_gain_in_every_scenario_is_a_gain_on_new_ones():
+    scenarios = [[(Count(5, 6), Count(6, 6))] * 2] * 13
+    assert across_scenarios(scenarios, Change([s for strata in scenarios for s in strata])).low > 0
+
+
+@pytest.mark.parametrize(
+    ("candidate", "figure", "least", "most"),
+    [
+        ("unchanged", "not green", 0, 0.06),
+        ("one scenario falls to 0.05", "regression", 0.95, 1),
+        ("one scenario falls to 0.5", "not green", 0.6, 1),
+        ("even 10-point drop", "not green", 0.88, 1),
+        ("a check breaks in one that fails", "regression", 0.95, 1),
+        ("better: 10-point gain", "proven", 0.9, 1),
+        ("no worse by 5: 5-point drop", "proven", 0, 0.08),
+    ],
+)
+def test_the_gate_in_simulation(candidate, figure, least, most):
+    assert least <= benchmark("gate_simulation").simulate(candidate, 0.3, 100, seed=7)[figure] <= most
+
+
+PASS, FAIL, UNSCORED = Outcome(), Outcome(frozenset(["all_pass"])), Outcome(completed=False)
+STEADY = [PairedCase(f"ok{n}", f"ok{n}", [PASS] * 6, [PASS]) for n in range(60)]
+LOST = PairedCase("lost", "s", [PASS] * 6, [FAIL])
 
 
 def confirmed(cases, outcome, budget=1000):
-    gate, asked = Gate(cases), {}
-    most = gate.most_trials
-    gate.confirm(lambda wanted: asked.update(wanted) or {c: [outcome(c)] * n for c, n in wanted.items()}, budget)
-    assert all(count <= most[case] for case, count in asked.items())
+    gate, asked = Gate(cases, 0.1), {}
+
+    def rerun(wanted):
+        asked.update(wanted)
+        return {case: [PASS if case.startswith("ok") else outcome] * count for case, count in wanted.items()}
+
+    run_gates([gate], Sampler(rerun, budget))
     assert sum(asked.values()) <= budget
     return [(found.scenario, found.finding) for found in gate.suspicions]
 
 
-STEADY = [PairedCase(f"ok{n}", f"ok{n}", Count(6, 6), Count(1, 1)) for n in range(20)]
-LOST = PairedCase("lost", "s", Count(6, 6), Count(0, 1))
-
-
 def test_one_lost_case_is_found_beside_cases_that_always_failed():
-    hopeless = [PairedCase(f"never{n}", "s", Count(0, 6), Count(0, 1)) for n in range(3)]
-    assert confirmed([*STEADY, *hopeless, LOST], lambda _: False) == [("s", "regressed")]
+    hopeless = [PairedCase(f"never{n}", "s", [FAIL] * 6, [FAIL]) for n in range(3)]
+    assert confirmed([*STEADY, *hopeless, LOST], FAIL) == [("s", "regressed")]
 
 
 @pytest.mark.parametrize(
-    ("outcome", "budget", "finding"), [(True, 99, "cleared"), (None, 99, "unconfirmed"), (False, 3, "unconfirmed")]
+    ("outcome", "budget", "finding"), [(PASS, 99, "cleared"), (UNSCORED, 99, "unconfirmed"), (FAIL, 3, "unconfirmed")]
 )
 def test_the_first_run_never_decides(outcome, budget, finding):
-    assert confirmed([*STEADY, LOST], lambda _: outcome, budget) == [("s", finding)]
+    assert confirmed([*STEADY, LOST], outcome, budget) == [("s", finding)]
 
 
-def test_without_reruns_it_decides_on_what_there_is():
+def test_without_reruns_a_drop_is_proven_or_under_the_margin_or_left_open():
     def bank(lost):
-        return [PairedCase(str(n), str(n), Count(1, 1), Count(n >= lost, 1)) for n in range(50)]
+        return [PairedCase(str(n), str(n), [PASS], [FAIL if n < lost else PASS]) for n in range(50)]
 
-    assert [decide_without_reruns(bank(lost))[0].finding for lost in (5, 6)] == ["cleared", "regressed"]
+    def finding(lost):
+        (gate := Gate(bank(lost), 0.1)).decide_without_reruns()
+        return gate.overall.finding
+
+    assert [finding(lost) for lost in (0, 1, 3, 5, 6)] == ["cleared"] * 2 + ["unconfirmed"] * 2 + ["regressed"]
     assert (smallest_visible_drop(bank(0)), smallest_visible_drop(bank(0)[:5])) == (6 / 50, None)

@@ -8,6 +8,7 @@ from eval_assets.cli.output import Output
 from eval_assets.cli.running import bring_up_to_date
 from eval_assets.errors import UsageError
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.gate.independence import independent_of_baseline, require_a_past
 from eval_assets.pipeline.gate.pinning import pin_baseline
 from eval_assets.pipeline.materialize import unrun_baseline
 from eval_assets.pipeline.request import Request
@@ -35,6 +36,8 @@ def compare_version(output: Output, folder: Path, request: Request, markdown: Pa
         if evaluation.baseline_name is None:
             raise UsageError("There is no baseline. Pass --baseline VERSION, or set `baseline:` in suite.yaml.")
         check_version_name(evaluation.baseline_name)
+        evaluation = independent_of_baseline(evaluation)
+        require_a_past(evaluation)
         if baseline := unrun_baseline(evaluation):
             bring_up_to_date(baseline)
         bring_up_to_date(evaluation)

@@ -141,20 +141,20 @@ def compare(
     from eval_assets.cli.comparing import compare_version
     from eval_assets.pipeline.request import Request
 
-    request = Request(
-        version,
-        split.value,
-        trials=trials,
-        fresh=fresh,
-        reason=reason,
-        compare=True,
-        baseline=baseline,
-        require=require,
-        margin=margin,
-        nights=fresh,
-        budget=budget,
-    )
     with command_output(as_json) as output:
+        request = Request(
+            version,
+            split.value,
+            trials=trials,
+            fresh=fresh,
+            reason=reason,
+            compare=True,
+            baseline=baseline,
+            require=require,
+            margin=margin,
+            nights=fresh,
+            budget=budget,
+        )
         compare_version(output, suite, request, markdown, junit)
 
 

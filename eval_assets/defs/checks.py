@@ -28,7 +28,7 @@ def target_specs(targets: Iterable[str]) -> list[dg.AssetCheckSpec]:
 
 
 def gate_specs() -> list[dg.AssetCheckSpec]:
-    return _specs("comparison", {"no_regression": "No drop beyond noise, overall or in any scenario."})
+    return _specs("comparison", {"no_regression": "The trials show it to be no worse, in every scenario and check."})
 
 
 def calibration_specs() -> list[dg.AssetCheckSpec]:

@@ -112,8 +112,8 @@ def headline_metadata(summary: Summary) -> dict[str, Any]:
 
 def comparison_metadata(summary: Summary) -> dict[str, Any]:
     return {
-        "verdict": literal(f"{summary['verdict']}: {summary['why']}"),
-        **{name: summary[name] for name in ("delta", "low", "high", "mcnemar_p") if summary[name] is not None},
+        "verdict": literal(f"{summary['verdict']}: {summary['headline']}"),
+        **{n: summary[n] for n in ("delta", "low", "high", "largest_drop", "mcnemar_p") if summary[n] is not None},
         "report": dg.MetadataValue.md(render_markdown(comparison_page(summary, 20))),
         **_chart(change_marks(summary)),
         **_review_link(summary, summary["candidate"]),

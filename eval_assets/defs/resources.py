@@ -12,12 +12,14 @@ from pydantic import Field
 from eval_assets.errors import UsageError
 from eval_assets.interrupts import interruptible
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.gate.independence import independent_of_baseline
 from eval_assets.pipeline.materialize import materialize
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.stage import Stage
 from eval_assets.pipeline.stored import close_reported_round
 from eval_assets.pipeline.test_split import require_reason
 from eval_assets.pipeline.workspace import open_workspace
+from eval_assets.status import Requirement
 from eval_assets.store.tables import Table
 from eval_assets.suite.folder import check_version_name
 
@@ -31,6 +33,8 @@ class RunSettings(dg.Config):
     fresh: bool = Field(False, description="Call the agent again even where a stored reply could be reused.")
     baseline: str = Field("", description="The version to compare with. Empty takes the suite's `baseline`.")
     nights: bool = Field(False, description="Also compare with earlier fresh runs. `fresh` implies it.")
+    require: str = Field("", description="`better` or `no-worse`: make the trials to prove it.")
+    margin: float = Field(0.0, description="What `no worse` allows. 0 takes the suite's `gate.margin`.")
     probes: bool = Field(False, description="Let `judge_probes` make its extra judge calls.")
 
 
@@ -65,7 +69,9 @@ def runner_resource(suite_folder: Path, prepared: Evaluation | None) -> dg.Resou
                 evaluation = Evaluation(workspace, request)
                 if request.version:
                     evaluation.check()
-                return evaluation
+                # A sensor redoes only what is stale, and a run that leaves the agent out may not call it.
+                may_call = "agent_runs" in step.job_def.graph.node_dict and "dagster/sensor_name" not in step.run.tags
+                return independent_of_baseline(evaluation) if compares and may_call else evaluation
 
             yield Runner((lambda _: prepared) if prepared else start, with_others=not prepared)
 
@@ -81,6 +87,8 @@ def _request(run: dg.DagsterRun, settings: RunSettings, compares: bool) -> Reque
         raise UsageError(f"`trials` cannot be {settings.trials}. Give 1 or more, or 0 for the suite's.")
     if settings.baseline:
         check_version_name(settings.baseline)
+    if settings.require not in ("", *Requirement):
+        raise UsageError(f"`require` cannot be `{settings.require}`. Give `better` or `no-worse`, or leave it empty.")
     fresh = settings.fresh or run.job_name == NIGHTLY_JOB
     request = Request(
         version,
@@ -91,6 +99,8 @@ def _request(run: dg.DagsterRun, settings: RunSettings, compares: bool) -> Reque
         probes=settings.probes,
         compare=compares,
         baseline=settings.baseline or None,
+        require=Requirement(settings.require) if settings.require else None,
+        margin=settings.margin or None,
         nights=settings.nights or (fresh and compares),
     )
     require_reason(request)

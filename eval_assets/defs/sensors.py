@@ -61,8 +61,9 @@ def materialize_stale_sensor(suite_folder: Path) -> dg.SensorDefinition:
 def _run_request(due: Due) -> dg.RunRequest:
     request = due.request
     settings = {"trials": request.trials or 0, "baseline": request.baseline or "", "nights": request.nights}
+    proof = {"require": str(request.require or ""), "margin": request.margin or 0.0}
     return dg.RunRequest(
         partition_key=partition_key(request.version, "dev"),
         asset_selection=[dg.AssetKey(asset) for asset in due.assets],
-        run_config={"resources": {"runner": {"config": settings}}},
+        run_config={"resources": {"runner": {"config": {**settings, **proof}}}},
     )

@@ -8,11 +8,12 @@ from eval_assets.errors import UsageError
 from eval_assets.interrupts import raise_if_interrupted
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import evaluation_of
-from eval_assets.pipeline.gate.references import baseline_source
+from eval_assets.pipeline.gate.references import past_results, share_of_errors
 from eval_assets.pipeline.planner import STAGES, changes, expected_inputs, plan, retries, stages_of
 from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.stages.pairwise import opponent_of
 from eval_assets.pipeline.workspace import now
+from eval_assets.stats.targets import MOST_UNSCORED
 from eval_assets.store.locks import exclusive
 from eval_assets.store.tables import Provenance, Row, Table
 
@@ -48,10 +49,9 @@ def unrun_baseline(evaluation: Evaluation) -> Evaluation | None:
     name = evaluation.baseline_name
     if name is None or name == evaluation.request.version:
         return None
-    baseline, source = evaluation_of(evaluation, name), baseline_source(evaluation)
-    # A service's run that was cut short can be resumed, but never topped up.
-    unfinished = evaluation.workspace.journal.round_left_open(baseline.opaque_scope)
-    if source and (source.is_pinned or source.runs.details["round"] != unfinished):
+    baseline, sources = evaluation_of(evaluation, name), past_results(evaluation)
+    # A service's run that was cut short can never be topped up, so it is resumed or made again.
+    if any(s.is_pinned or not s.has_no_revision or share_of_errors(s.runs) <= MOST_UNSCORED for s in sources):
         return None
     baseline.check()
     return baseline

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from eval_assets.errors import UsageError
-from eval_assets.pipeline.gate.references import sampling_of, samplings
+from eval_assets.pipeline.gate.references import sampling_of, samplings, usable
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.store.lineage import ancestry, find_damage
 from eval_assets.store.schemas import SCHEMAS
@@ -48,11 +48,9 @@ def _worth_keeping(folder: list[Table], keep: int) -> Iterator[Table]:
     yield from folder[-keep if asset in _EXECUTIONS else -1 :]
     if asset == "agent_runs":  # or else pruning would move a baseline that is not pinned
         for any_prompt in (False, True):
-            for runs in samplings(folder, any_prompt=any_prompt):
+            for runs in usable(samplings(folder, any_prompt=any_prompt))[:1]:
                 # Its first table too, which is what makes it the oldest.
                 yield from (runs, next(table for table in folder if sampling_of(table) == sampling_of(runs)))
-                if runs.details.get("retry", 0) < runs.row_count:
-                    break
 
 
 def drop(workspace: Workspace, names: set[str]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 from eval_assets.errors import Problems, UsageError, suggest
 from eval_assets.status import Requirement
 from eval_assets.suite.case import Case
+from eval_assets.suite.settings import valid_margin
 
 if TYPE_CHECKING:
     from eval_assets.store.tables import Table
@@ -34,6 +35,13 @@ class Request:
     """In place of the suite's `gate.margin`."""
     nights: bool = False
     """Also compare with this version's earlier fresh runs, and check the judges for drift."""
+
+    def __post_init__(self) -> None:
+        try:
+            if self.margin is not None:
+                valid_margin(self.margin)
+        except ValueError as error:
+            raise UsageError(f"The margin {error}.") from None
 
     @classmethod
     def behind(cls, aggregates: "Table", version: str, split: str) -> Self:

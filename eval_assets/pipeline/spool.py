@@ -10,7 +10,7 @@ from typing import IO
 from eval_assets.store.home import Home
 from eval_assets.store.tables import Row
 
-_OUTCOME = ("case_id", "trial", "ending", "status", "checks")
+_OUTCOME = ("case_id", "trial", "ending", "status", "checks", "cost", "latency_s", "model")
 
 
 class Spool:

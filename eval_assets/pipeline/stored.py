@@ -7,6 +7,7 @@ from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.subject import Subject
 from eval_assets.pipeline.workspace import Workspace
+from eval_assets.status import Requirement
 from eval_assets.store.tables import Partition, Table
 from eval_assets.suite.folder import check_version_name
 
@@ -38,6 +39,9 @@ def repetition(
         request = replace(
             request, compare=True, baseline=last.details["baseline_asked"], nights=last.details["nights_asked"]
         )
+        if confirmations := workspace.store.newest("confirmations", partition):
+            require, margin = (confirmations.details.get(key) for key in ("require", "margin_asked"))
+            request = replace(request, require=Requirement(require) if require else None, margin=margin)
     evaluation = Evaluation(workspace, request)
     evaluation.only_looks = True
     if subject:

@@ -7,6 +7,7 @@ from pydantic_core import from_json
 
 from eval_assets.errors import UsageError, suggest
 from eval_assets.pipeline.metrics import LATENCY_PERCENTILES, judge_check
+from eval_assets.reports.comparison import shown_reference
 from eval_assets.reports.layout import Grid, Page, amount, decimal, interval, one_line
 from eval_assets.reports.summary import stamp_of
 from eval_assets.status import Status
@@ -26,7 +27,7 @@ _COLUMN_BEHIND = {
     "judge_cost": "judge_cost",
     "crashes": "ending",
 }
-_HELD_OUT = ("reply", "findings", "verdicts", "baseline_reply", "candidate_reply")
+_HELD_OUT = ("reply", "findings", "verdicts", "baseline_reply", "candidate_reply", "example")
 
 
 def explain_metric(aggregates: Table, metric: str) -> Explanation:
@@ -40,7 +41,8 @@ def explain_metric(aggregates: Table, metric: str) -> Explanation:
 def explain_comparison(comparison: Table, metric: str) -> Explanation:
     if not comparison.details["references"]:
         raise UsageError("That comparison had no baseline, so it has no numbers. Set `baseline:` and compare again.")
-    name, outcome = next(iter(comparison.details["references"].items()))
+    name = shown_reference(comparison.details["references"])
+    outcome = comparison.details["references"][name]
     change = outcome["metrics"]["all_pass"]
     numbers = {"value": change["delta"], "low": change["low"], "high": change["high"]}
     return {

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
+from eval_assets.reports.comparison_layout import example_sentences, opening_lines
 from eval_assets.reports.run_layout import target_figures
 from eval_assets.reports.summary import Summary
 from eval_assets.text.literal import literal
@@ -30,21 +31,12 @@ def run_junit(summary: Summary) -> str:
 
 
 def comparison_junit(summary: Summary, scenarios: Iterable[str]) -> str:
-    unconfirmed = {
-        found["scenario"]: found["why"] for found in summary["suspicions"] if found["finding"] == "unconfirmed"
-    }
-    entries = [("verdict", summary["verdict"], summary["why"])]
+    entries = [("verdict", summary["verdict"], summary["headline"])]
+    worse = {example["scenario"]: example for example in summary["worse_scenarios"]}
     for name in scenarios:
-        lost = [flip["case_id"] for flip in summary["flips"] if flip["scenario"] == name and flip["change"] == "lost"]
-        if name in summary["regressed_scenarios"]:
-            entries.append(
-                (f"scenario {name}", "regressed", f"regressed; lost: {', '.join(lost) or 'none on first trials'}")
-            )
-        else:
-            entries.append(
-                (f"scenario {name}", "unconfirmed" if name in unconfirmed else "", unconfirmed.get(name, ""))
-            )
-    return _document(summary, entries, [])
+        finding, message = (worse[name]["finding"], example_sentences(worse[name])) if name in worse else ("", "")
+        entries.append((f"scenario {name}", finding, message))
+    return _document(summary, entries, [*opening_lines(summary), *map(example_sentences, worse.values())])
 
 
 def _document(summary: Summary, entries: list[_Entry], output: list[str]) -> str:

@@ -7,21 +7,23 @@ from urllib.request import Request, urlopen
 from pydantic_core import to_json
 
 from eval_assets.errors import UsageError
-from eval_assets.reports.comparison_layout import comparison_page
+from eval_assets.reports.comparison_layout import example_sentences, opening_lines, title_of
 from eval_assets.reports.summary import Summary
 from eval_assets.status import Comparison
 
 _TIMEOUT_S = 20
-_FIELDS = ("verdict", "why", "delta", "low", "high", "lost", "regressed_scenarios", "cause")
+_MAX_EXAMPLES = 5
+_FIELDS = ("verdict", "why", "delta", "low", "high", "lost", "regressed_scenarios", "changed", "cause")
 
 
 def alert_on_comparison(url: str, summary: Summary, run_id: str) -> None:
     """An inconclusive night is sent too: an endpoint that was down must not look like a quiet one."""
     first_night = summary["baseline"] is None and summary["candidate"]["verdict"] != "inconclusive"
     if summary["verdict"] != Comparison.NO_REGRESSION and not first_night:
-        page = comparison_page(summary, 0)
+        examples = map(example_sentences, summary["worse_scenarios"][:_MAX_EXAMPLES])
+        text = "\n".join([title_of(summary), *opening_lines(summary), *examples, *summary["notes"]])
         fields = {key: summary[key] for key in _FIELDS}
-        _post(url, summary["verdict"], summary["version"], "\n".join([page.title, *page.notes]), run_id, fields)
+        _post(url, summary["verdict"], summary["version"], text, run_id, fields)
 
 
 def alert_on_failure(url: str, version: str, why: str, run_id: str) -> None:

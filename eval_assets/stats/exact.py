@@ -1,6 +1,6 @@
 """Exact tests of whether one side passes less often than the other, case by case."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from math import comb
 from typing import NamedTuple
@@ -43,6 +43,11 @@ def drop_p_value(strata: Iterable[Stratum]) -> float:
             first, last = np.flatnonzero(chances > _NEGLIGIBLE)[[0, -1]]
             chances, room = chances[first : last + 1], room - int(first)
     return min(1.0, float(chances[: max(room + 1, 0)].sum()))
+
+
+def differ(strata: Sequence[Stratum], level: float) -> bool:
+    """Either way, each at that level."""
+    return min(drop_p_value(strata), drop_p_value(stratum[::-1] for stratum in strata)) < level
 
 
 @cache

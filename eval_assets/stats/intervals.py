@@ -1,4 +1,4 @@
-"""95% intervals for rates and their changes, whose observations come in correlated clusters."""
+"""95% intervals for rates whose observations come in correlated clusters."""
 
 import math
 from collections.abc import Collection
@@ -16,19 +16,6 @@ def clustered_interval(clusters: Collection[tuple[float, int]]) -> tuple[float, 
     centre = (rate + Z**2 / (2 * n)) / (1 + Z**2 / n)
     half = Z * math.sqrt(max(rate * (1 - rate), 0) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
     return max(0.0, centre - half), min(1.0, centre + half)
-
-
-def change_interval(clusters: Collection[tuple[float, int]]) -> tuple[float, float]:
-    """For a mean of paired differences from -1 to 1. Each cluster is its sum of differences and its size."""
-    if len(clusters) < 2:
-        return -1.0, 1.0
-    size = sum(count for _, count in clusters)
-    change = sum(total for total, _ in clusters) / size
-    residuals = sum((total - change * count) ** 2 for total, count in clusters)
-    # As if one more average cluster had flipped: seeing no flip does not show that there are none.
-    variance = (len(clusters) / (len(clusters) - 1) * residuals + (size / len(clusters)) ** 2) / size**2
-    half = t_quantile(len(clusters) - 1) * math.sqrt(variance)
-    return max(-1.0, change - half), min(1.0, change + half)
 
 
 def effective_size(clusters: Collection[tuple[float, int]]) -> float:

@@ -72,7 +72,7 @@ _SCORED_RUN = [
     ("verdicts", _TEXT, "Each model judge's verdict with its key and raw reply, as JSON"),
     ("judge_cost", _FLOAT, "Null when unknown"),
 ]
-_REFERENCE = ("reference", _TEXT, "baseline, or nights for this version's earlier fresh runs")
+_REFERENCE = ("reference", _TEXT, "baseline, newest for its newest results, or nights for this version's fresh runs")
 _JUDGE = ("judge", _TEXT, "The judge's name")
 _CRITIQUE = ("critique", _TEXT, "The judge's reasoning, or why there is no verdict")
 _CALLS = ("calls", _TEXT, "The record of each request behind it, as JSON")
@@ -188,7 +188,10 @@ SCHEMAS: dict[str, pa.Schema] = {
         *_CALL,
     ),
     "baseline": _schema(
-        _REFERENCE, ("headline", _BOOL, "Whether it was part of the run, and not an extra trial"), *_SCORED_RUN
+        _REFERENCE,
+        ("headline", _BOOL, "Whether it was part of the run, and not an extra trial"),
+        ("earlier_id", _TEXT, "Where it answered an earlier wording, the id that the case then had"),
+        *_SCORED_RUN,
     ),
     "judge_drift": _schema(
         _CASE_ID,
@@ -199,7 +202,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         _CRITIQUE,
         *_CALL,
     ),
-    "confirmations": _schema(*_SCORED_RUN),
+    "confirmations": _schema(("reference", _TEXT, "Null for the candidate, or the baseline that ran"), *_SCORED_RUN),
     "comparison": _schema(
         _REFERENCE,
         _CASE_ID,
@@ -217,5 +220,6 @@ SCHEMAS: dict[str, pa.Schema] = {
         ("baseline_reply", _TEXT, "For a case that was lost or gained"),
         ("candidate_reply", _TEXT, "For a case that was lost or gained"),
         _FINDINGS,
+        ("example", _TEXT, "On one case of a worse scenario: its counts, a passing and a failing reply, as JSON"),
     ),
 }

@@ -1,19 +1,17 @@
-"""How each number moved between two sides, over the cases that both scored and their own runs' trials alone."""
+"""How each number moved between two sides, over the cases that both scored."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
+from eval_assets.pipeline.gate.limits import measure
 from eval_assets.pipeline.gate.pairing import Pair, passed
-from eval_assets.pipeline.metrics import LATENCY_PERCENTILES
-from eval_assets.stats.exact import Count
-from eval_assets.stats.intervals import change_interval
-from eval_assets.stats.summaries import percentile, total
-from eval_assets.status import Ending
+from eval_assets.pipeline.metrics import UNBOUNDED
+from eval_assets.stats.change import Change, across_scenarios
+from eval_assets.stats.exact import Count, Stratum
+from eval_assets.stats.paired import ALL_PASS
 from eval_assets.store.tables import Row
 
-_UNKNOWN = dict.fromkeys(("baseline", "candidate", "delta", "low", "high"))
+_UNKNOWN = dict.fromkeys(("baseline", "candidate", "delta", "low", "high", "these_cases", "scenario_deviation"))
 
 
 def headline(pair: Pair) -> list[Row]:
@@ -28,52 +26,37 @@ def flip(pair: Pair) -> str:
 
 
 def rate_change(pairs: list[Pair], metric: str) -> dict[str, Any]:
-    def tally(attempts: list[Row]) -> Count:
-        return Count.of(passed(a["status"] if metric == "all_pass" else a["checks"].get(metric)) for a in attempts)
+    """`low` and `high` are for new scenarios like these."""
 
-    rates: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    def tally(attempts: list[Row]) -> Count:
+        return Count.of(passed(a["status"] if metric == ALL_PASS else a["checks"].get(metric)) for a in attempts)
+
+    scenarios: dict[str, list[Stratum]] = defaultdict(list)
     for pair in pairs:
-        before, after = tally(headline(pair)), tally(pair.candidate)
+        before, after = tally(pair.baseline), tally(pair.candidate)
         if before.scored and after.scored:
-            rates[pair.case.scenario].append((before.rate, after.rate))
-    if not (cases := [both for scenario in rates.values() for both in scenario]):
+            scenarios[pair.case.scenario].append((before, after))
+    if not (strata := [stratum for scenario in scenarios.values() for stratum in scenario]):
         return _UNKNOWN | {"cases": 0}
-    low, high = change_interval([(math.fsum(b - a for a, b in scenario), len(scenario)) for scenario in rates.values()])
-    then, now = (math.fsum(side) for side in zip(*cases, strict=True))
-    size = len(cases)
+    change = Change(strata)
+    wider = across_scenarios(list(scenarios.values()), change)
     return {
-        "baseline": then / size,
-        "candidate": now / size,
-        "delta": (now - then) / size,
-        "low": low,
-        "high": high,
-        "cases": size,
+        "baseline": change.baseline,
+        "candidate": change.candidate,
+        "delta": change.delta,
+        "low": wider.low,
+        "high": wider.high,
+        "these_cases": {"low": change.low(), "high": change.high()},
+        "scenario_deviation": wider.deviation,
+        "cases": len(strata),
     }
 
 
 def spending_change(pairs: list[Pair]) -> dict[str, dict[str, float | None]]:
-    sides = [
-        [attempt for pair in pairs for attempt in side(pair) if attempt["ending"] != Ending.ERROR]
-        for side in (headline, lambda pair: pair.candidate)
-    ]
-
-    def change(measure: Callable[[list[Row]], float | None]) -> dict[str, float | None]:
-        before, after = (measure(attempts) if attempts else None for attempts in sides)
-        return {
-            "baseline": before,
-            "candidate": after,
-            "delta": None if before is None or after is None else after - before,
-        }
-
-    def cost(attempts: list[Row]) -> float | None:
-        spent = total(attempt["cost"] for attempt in attempts)
-        return None if spent is None else spent / len(attempts)
-
-    def latency(percent: int) -> Callable[[list[Row]], float | None]:
-        def measure(attempts: list[Row]) -> float | None:
-            known = [attempt["latency_s"] for attempt in attempts if attempt["latency_s"] is not None]
-            return percentile(known, percent) if known else None
-
-        return measure
-
-    return {"cost_per_attempt": change(cost)} | {name: change(latency(p)) for name, p in LATENCY_PERCENTILES.items()}
+    sides = [a for pair in pairs for a in pair.baseline], [a for pair in pairs for a in pair.candidate]
+    changes = {}
+    for name in UNBOUNDED:
+        before, after = (measure(attempts, name) for attempts in sides)
+        delta = None if before is None or after is None else after - before
+        changes[name] = {"baseline": before, "candidate": after, "delta": delta}
+    return changes

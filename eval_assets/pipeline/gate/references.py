@@ -1,17 +1,18 @@
 """Which past executions a version is compared with. A baseline is never what its version would do today."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import merge
+from itertools import dropwhile
 from pathlib import Path
 
-from eval_assets.pipeline.attempts import stored_attempts
 from eval_assets.pipeline.evaluation import FIRST_ROUND, Evaluation
 from eval_assets.pipeline.input_names import AgentInput
-from eval_assets.status import Ending
+from eval_assets.stats.targets import MOST_UNSCORED
+from eval_assets.status import Comparison, Ending
 from eval_assets.store.tables import LooseTable, Partition, Store, Table
 
-BASELINE, NIGHTS = "baseline", "nights"
+BASELINE, NEWEST, NIGHTS = "baseline", "newest", "nights"
 
 
 @dataclass(frozen=True)
@@ -25,26 +26,93 @@ class Source:
         return isinstance(self.runs, LooseTable)
 
     @property
+    def is_recording(self) -> bool:
+        return bool(self.runs.details["agent"]["kind"] == "recorded")
+
+    @property
+    def has_no_revision(self) -> bool:
+        """A service or a program of which nothing can show that it is still the same."""
+        return self.runs.details["agent"]["kind"] in ("http", "command") and "revision" not in self.runs.details
+
+    @property
     def prompt(self) -> str:
         return str(self.runs.details["prompt"] if self.is_pinned else next(self.runs.parent("prompt").rows())["prompt"])
+
+    def scenarios(self) -> dict[str, str]:
+        """By the id of each case that it was asked."""
+        if not self.is_pinned:
+            listed = self.runs.parent("split_cases").rows("case_id", "scenario")
+            return {row["case_id"]: row["scenario"] for row in listed}
+        # A pin of format 1 names none, and an id that was not written is its scenario and a hash.
+        ids = self.runs.column("case_id")
+        return self.runs.details.get("scenarios") or {case_id: case_id.rpartition("-")[0] for case_id in ids}
 
 
 def pin_file(suite_folder: Path, version: str) -> LooseTable:
     return LooseTable(suite_folder, f"baselines/{version}.parquet")
 
 
-def baseline_source(evaluation: Evaluation) -> Source | None:
-    """The pinned file, or else the oldest results of the baseline that say anything of today's cases."""
+def baseline_sources(evaluation: Evaluation) -> dict[str, Source]:
+    """The pinned file, or else the baseline's oldest and newest results. The candidate's own are neither."""
+    name = evaluation.baseline_name
+    own = own_sampling(evaluation) if name == evaluation.request.version else None
+    sources = [source for source in past_results(evaluation) if source.is_pinned or sampling_of(source.runs) != own]
+    if len(sources) < 2:
+        return {BASELINE: sources[0]} if sources else {}
+    # Results that the gate turned down must not become what the next try is held against.
+    verdicts = verdicts_on_itself(evaluation)
+    later = [source for source in sources[1:] if verdicts.get(sampling_of(source.runs)) is not Comparison.REGRESSION]
+    if not later or later[-1].runs in earlier_nights(evaluation):
+        return {BASELINE: sources[0]}
+    return {BASELINE: sources[0], NEWEST: later[-1]}
+
+
+def past_results(evaluation: Evaluation) -> list[Source]:
+    """The pinned file alone, or each sampling of the baseline that says anything of today's cases, oldest first."""
     name, split = evaluation.baseline_name, evaluation.request.split
     if name is None:
-        return None
+        return []
     if split == "dev" and (pinned := pin_file(evaluation.suite.folder, name)).path.exists():
-        return Source(name, pinned)
+        return [Source(name, pinned)]
     tables = whole_runs(evaluation.workspace.store, Partition(name, split))
-    for runs in samplings(tables, any_prompt=name == evaluation.request.version):
-        if any(row["ending"] == Ending.COMPLETED for _, row in stored_attempts(evaluation.cases, runs, "ending")):
-            return Source(name, runs)
-    return None
+    sources = [Source(name, runs) for runs in usable(samplings(tables, any_prompt=name == evaluation.request.version))]
+    ids, scenarios = {case.id for case in evaluation.cases}, {case.scenario for case in evaluation.cases}
+
+    def is_about_today(source: Source) -> bool:
+        return any(case_id in ids or scenario in scenarios for case_id, scenario in source.scenarios().items())
+
+    return list(dropwhile(lambda source: not is_about_today(source), sources))
+
+
+def usable(tables: Iterable[Table]) -> list[Table]:
+    """A run that an outage cut into gives way to a whole one of the same agent."""
+    shares = [(runs, share_of_errors(runs)) for runs in tables]
+    whole = {runs.details["agent_fingerprint"] for runs, share in shares if share <= MOST_UNSCORED}
+    return [
+        runs
+        for runs, share in shares
+        if share <= MOST_UNSCORED or (share < 1 and runs.details["agent_fingerprint"] not in whole)
+    ]
+
+
+def share_of_errors(runs: Table) -> float:
+    has_none = runs.details.get("retry") == 0  # which spares reading each of a thousand nights
+    return 0.0 if has_none else runs.column("ending").count(Ending.ERROR) / runs.row_count
+
+
+def own_sampling(evaluation: Evaluation) -> tuple[str, str]:
+    runs = evaluation.tables.get("agent_runs")
+    return sampling_of(runs) if runs else (evaluation.subject.fingerprint, evaluation.sampling_round)
+
+
+def verdicts_on_itself(evaluation: Evaluation) -> dict[tuple[str, ...], Comparison]:
+    """Each sampling of the baseline version that was compared with its own past, and the last verdict on it."""
+    name = evaluation.baseline_name or ""
+    return {
+        tuple(table.details["sampling"]): Comparison.worst(side["verdict"] for side in sides.values())
+        for table in evaluation.workspace.store.tables("comparison", Partition(name, evaluation.request.split))
+        if table.details.get("baseline_version") == name and (sides := table.details["references"])
+    }
 
 
 def whole_runs(store: Store, partition: Partition) -> list[Table]:

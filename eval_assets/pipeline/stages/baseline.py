@@ -10,36 +10,37 @@ from eval_assets.fingerprint import digest
 from eval_assets.pipeline.attempts import CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import BaselineAttempts, baseline_attempts
-from eval_assets.pipeline.gate.pairing import gate_cases, pair_up
-from eval_assets.pipeline.gate.references import BASELINE, NIGHTS, Source, baseline_source, earlier_nights
+from eval_assets.pipeline.gate.pairing import Pair, count, pair_up
+from eval_assets.pipeline.gate.references import BASELINE, NIGHTS, Source, baseline_sources, earlier_nights
 from eval_assets.pipeline.gate.repricing import at_todays_prices
+from eval_assets.pipeline.gate.rewording import stand_ins
 from eval_assets.pipeline.scoring.asker import Reuse
 from eval_assets.pipeline.scoring.outcomes import score
 from eval_assets.pipeline.scoring.rules import rule_inputs
 from eval_assets.pipeline.scoring.verdicts import questions_of
 from eval_assets.pipeline.spool import open_spool
 from eval_assets.pipeline.stage import Details, Parents, Stage
-from eval_assets.stats.exact import drop_p_value
-from eval_assets.stats.gate import PairedCase
+from eval_assets.stats.exact import differ
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row, Table
+from eval_assets.suite.case import Case
 
 _DRIFT_LEVEL = 0.002
 
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
-    source = baseline_source(evaluation)
+    sources, gate = baseline_sources(evaluation), evaluation.suite.settings.gate
     return rule_inputs(evaluation) | {
-        "the baseline": digest(source and [source.version, source.runs.content_digest]),
+        "the baseline": digest({name: [s.version, s.runs.content_digest] for name, s in sources.items()}),
         "the earlier nights": digest([table.name for table in earlier_nights(evaluation)]),
-        "the gate's settings": digest(evaluation.suite.settings.gate.model_dump(exclude={"zero_tolerance"})),
+        "the gate's settings": digest(gate.model_dump(exclude={"zero_tolerance", "margin"})),
     }
 
 
 def _sources(evaluation: Evaluation) -> Parents:
-    source = baseline_source(evaluation)
+    stored = {name: source.runs for name, source in baseline_sources(evaluation).items() if not source.is_pinned}
     nights = {f"night {number}": table for number, table in enumerate(earlier_nights(evaluation), start=1)}
-    return nights | ({"agent_runs": source.runs} if source and not source.is_pinned else {})
+    return nights | {"agent_runs" if name == BASELINE else name: runs for name, runs in stored.items()}
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
@@ -52,14 +53,20 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
 
 
 def _scored_references(evaluation: Evaluation, served_by: dict[str, list[str]], references: Details) -> Iterator[Row]:
-    source, nights = baseline_source(evaluation), earlier_nights(evaluation)
-    if source:
-        described = references[BASELINE] = describe(source)
-        found = baseline_attempts(evaluation, source, described["notes"].append)
-        described["further_trials"] = found.further
-        yield from scored_baseline(evaluation, source, found, served_by, described["notes"])
-        answered = {row["case_id"] for row in source.runs.rows("case_id")}
-        described["dropped_cases"] = sorted(answered - {case.id for case in evaluation.cases})
+    sources, nights = baseline_sources(evaluation), earlier_nights(evaluation)
+    for name, source in sources.items():
+        described = references[name] = describe(source)
+        found = baseline_attempts(evaluation, source, described["notes"].append, len(sources))
+        described.update(further_trials=found.further, is_current=found.is_current)
+        answered = set()
+        for row in scored_baseline(evaluation, source, found, served_by, described["notes"]):
+            answered.add(row["case_id"])
+            yield row | {"reference": name}
+        dropped = set(source.runs.column("case_id")) - {case.id for case in evaluation.cases}
+        for row in stand_ins(evaluation, source, answered):
+            dropped.discard(row["earlier_id"])
+            yield row | {"reference": name}
+        described["dropped_cases"] = sorted(dropped)
     if nights:
         references[NIGHTS] = describe(Source(evaluation.request.version, nights[0])) | {"nights": len(nights)}
         reuse = Reuse(served_by=served_by, notice=_notice(evaluation, len(nights) * len(evaluation.cases)))
@@ -75,6 +82,8 @@ def describe(source: Source) -> Details:
         "prompt": source.prompt,
         "git_commit": details.get("source_commit", source.runs.provenance.git_commit),
         **{key: details[key] for key in ("agent", "agent_fingerprint", "round", "models", "oldest_call", "trials")},
+        "inputs": source.runs.provenance.inputs,
+        "code": details.get("code", {}),
         "notes": [],
     }
 
@@ -95,16 +104,14 @@ def scored_baseline(
     with open_spool(evaluation.workspace.home) as further:
         further.extend(rows)
         since = further.outcomes
-        drifted = _drifted(gate_cases(pair_up(evaluation.cases, then, since))) if since else []
+        drifted = _drifted(pair_up(evaluation.cases, then, since)) if since else []
         set_aside = {case.id for case in drifted}
         yield from (row for row in further.rows() if row["case_id"] not in set_aside)
     if drifted:
         where = ", ".join(sorted({case.scenario for case in drifted})[:5])
         notes.append(f"{source.version} no longer behaves as it did, so its newer trials were set aside in {where}.")
     if crashes := sum(row["ending"] == Ending.CRASH and row["case_id"] not in set_aside for row in since):
-        notes.append(
-            f"{crashes} extra baseline trials crashed, and count as failures. `baseline pin` tries them again."
-        )
+        notes.append(f"{crashes} extra baseline trials crashed, and count as failures.")
 
 
 def _pinned_answers(source: Source) -> dict[str, Row]:
@@ -113,16 +120,20 @@ def _pinned_answers(source: Source) -> dict[str, Row]:
     return {call["key"]: call for verdict in verdicts for call in verdict["calls"] if "error" not in call}
 
 
-def _drifted(cases: list[PairedCase]) -> list[PairedCase]:
+def _drifted(pairs: list[Pair]) -> list[Case]:
     """The cases whose later trials contradict the stored ones: something behind the fingerprint has changed."""
-    strata = [(case.baseline, case.first) for case in cases]
-    if min(drop_p_value(strata), drop_p_value(stratum[::-1] for stratum in strata)) < _DRIFT_LEVEL:
-        return cases
+    counts = [(pair.case, count(pair.baseline), count(pair.candidate)) for pair in pairs if not pair.left_out]
+    # Only cases that may have turned round wholly count here. A merely lucky run is what more trials correct.
+    strata = [(then, since) for _, then, since in counts]
+    could_have_broken = [(then, since) for then, since in strata if then.passed + since.passed <= then.scored]
+    could_have_mended = [(then, since) for then, since in strata if then.passed + since.passed >= since.scored]
+    if differ(could_have_broken, _DRIFT_LEVEL) or differ(could_have_mended, _DRIFT_LEVEL):
+        return [case for case, *_ in counts]
     # One case that passed once and then never is common luck. Two in one scenario are not.
     collapsed = Counter(
-        case.scenario for case in cases if case.baseline.passed and not case.first.passed and case.first.scored > 2
+        case.scenario for case, then, since in counts if then.passed and not since.passed and since.scored > 2
     )
-    return [case for case in cases if collapsed[case.scenario] > 1]
+    return [case for case, *_ in counts if collapsed[case.scenario] > 1]
 
 
 def _notice(evaluation: Evaluation, attempts: int) -> str:

@@ -1,130 +1,147 @@
-"""`comparison`: did this version regress?"""
+"""`comparison`: is this version better, no worse or worse?"""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+
+from pydantic_core import to_json
 
 from eval_assets.fingerprint import digest
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.changes import flip, headline, rate_change, spending_change
-from eval_assets.pipeline.gate.pairing import Pair, by_case, comparable, count, pair_up
+from eval_assets.pipeline.gate.differences import differences
+from eval_assets.pipeline.gate.examples import examples
+from eval_assets.pipeline.gate.pairing import Pair, by_case, count, pair_up
+from eval_assets.pipeline.gate.references import sampling_of
+from eval_assets.pipeline.gate.sides import by_reference, candidates_attempts
+from eval_assets.pipeline.gate.verdict import Evidence, flaws_of
+from eval_assets.pipeline.gate.zero_tolerance import ZeroTolerance
 from eval_assets.pipeline.stage import Details, Parents, Stage
+from eval_assets.stats.change import scenarios_to_show
 from eval_assets.stats.exact import mcnemar_p_value
-from eval_assets.stats.gate import Finding
-from eval_assets.stats.targets import MOST_UNSCORED
-from eval_assets.status import Comparison, Ending, Status
+from eval_assets.stats.paired import ALL_PASS
+from eval_assets.stats.suspicions import Finding
+from eval_assets.status import Comparison
 from eval_assets.store.tables import Row
 
-_OUTCOME = ("case_id", "trial", "ending", "status", "checks", "findings", "latency_s")
+_NOT_TESTED: Details = {
+    "suspicions": [],
+    "rounds": 0,
+    "baseline_rounds": 0,
+    "must_be_beaten": True,
+    "gain_is_proven": False,
+    "unproven": "",
+    "baseline_can_grow": False,
+}
+
+
+def _zero_tolerance(evaluation: Evaluation) -> ZeroTolerance:
+    return ZeroTolerance.of(evaluation.suite.settings.gate.zero_tolerance, evaluation.version.targets)
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
-    baseline, confirmations = parents["baseline"], parents["confirmations"]
+    baseline, tested = parents["baseline"], parents["confirmations"].details
     results = parents["aggregates"].parent("case_results")
-    ignored = set(confirmations.details["ignored_scores"])
-    before = comparable(baseline.rows(*_OUTCOME, "reference", "headline", "reply", "cost"), ignored)
-    runs = {
-        (r["case_id"], r["trial"]): r for r in results.parent("agent_runs").rows("case_id", "trial", "reply", "cost")
-    }
-    after = [
-        {"reply": "", "cost": None} | runs.get((a["case_id"], a["trial"]), {}) | a
-        for a in comparable(results.rows(*_OUTCOME), ignored)
+    runs, ignored, references = (
+        results.parent("agent_runs"),
+        set(tested["ignored_scores"]),
+        baseline.details["references"],
+    )
+    sides = by_reference(baseline, ignored, "headline", "reply", "findings", "earlier_id")
+    further = by_reference(parents["confirmations"], ignored, "reply", "findings")
+    replies = {(row["case_id"], row["trial"]): row["reply"] for row in runs.rows("case_id", "trial", "reply")}
+    own = [
+        attempt | {"reply": replies.get((attempt["case_id"], attempt["trial"]), "")}
+        for attempt in candidates_attempts(results, ignored, "findings")
     ]
-    fresh = by_case(comparable(confirmations.rows(*_OUTCOME), ignored))
+    fresh = by_case(further.get(None, []))
+    flaws = flaws_of(references, sides)
 
-    details["references"] = {}
-    for name in baseline.details["references"]:
-        pairs = pair_up(evaluation.cases, (attempt for attempt in before if attempt["reference"] == name), after)
-        outcome = _measure(pairs, results.details["checks"]) | {
-            "suspicions": confirmations.details["suspicions"].get(name, []),
-            "zero_tolerance": list(_new_failures(pairs, fresh, evaluation.suite.settings.gate.zero_tolerance or [])),
-            "is_itself": name not in confirmations.details["suspicions"],
-        }
-        details["references"][name] = outcome | _decide(
-            outcome, pairs, evaluation.suite.settings.gate.zero_tolerance or []
+    details.update(references={}, sampling=sampling_of(runs), baseline_version=evaluation.baseline_name)
+    for name, reference in references.items():
+        gate, before = tested["gates"].get(name, _NOT_TESTED), sides.get(name, [])
+        more = [a | {"headline": False} for a in _rounds(by_case(further.get(name, [])), gate["baseline_rounds"])]
+        evidence = Evidence(
+            pair_up(evaluation.cases, before + more, own + _rounds(fresh, gate["rounds"])),
+            fresh,
+            gate["suspicions"],
+            _zero_tolerance(evaluation),
+            evaluation.version.targets,
+            set(results.details["scores"]),
+            has_dropped_cases=bool(reference.get("dropped_cases")),
+            is_recording=runs.details["agent"]["kind"] == "recorded",
         )
-        if (stopped := evaluation.budget.stopped) and details["references"][name]["verdict"] != Comparison.REGRESSION:
-            details["references"][name].update(verdict=Comparison.INCONCLUSIVE, why=stopped)
-            details["over_budget"] = True
-        yield from (_row(name, pair, fresh[pair.case.id]) for pair in pairs)
+        outcome = _measure(evidence, results.details["checks"], tested["margin"])
+        outcome["reworded"] = sorted({attempt["case_id"] for attempt in before if attempt["earlier_id"]})
+        outcome["changed"] = differences(evaluation.request.version, runs, reference)
+        outcome["is_itself"] = name in tested["same_execution"]
+        gaps = ["these are the baseline's own results, which can show no change"] * outcome["is_itself"]
+        if stopped := evaluation.budget.stopped:
+            gaps, details["over_budget"] = [stopped], True
+        gaps += evidence.gaps()
+        if lost_scores := sorted(ignored - set(results.details["scores"])):
+            gaps.append(f"only the baseline reports {', '.join(lost_scores)}")
+        # One sound baseline is evidence enough, and a gain needs none.
+        if name in flaws and all(flaws.values()) and not gate["gain_is_proven"]:
+            gaps.append(f"the baseline can vouch for nothing, since {flaws[name]}")
+        details["references"][name] = outcome | _decide(outcome, list(evidence.drops()), gaps, gate, tested)
+        shown = {example["case_id"]: example for example in examples(evidence, tested["limits"])}
+        own_trials = pair_up(evaluation.cases, before, own)
+        yield from (_row(name, pair, fresh[pair.case.id], shown.get(pair.case.id)) for pair in own_trials)
 
 
-def _measure(pairs: list[Pair], checks: list[str]) -> Details:
+def _rounds(trials: dict[str, list[Row]], rounds: int) -> list[Row]:
+    """The trials that every case got alike."""
+    return [attempt for attempts in trials.values() for attempt in attempts[:rounds]]
+
+
+def _measure(evidence: Evidence, checks: list[str], margin: float) -> Details:
     left_out: dict[str, list[str]] = defaultdict(list)
     flips: dict[str, list[str]] = defaultdict(list)
-    for pair in pairs:
+    for pair in evidence.pairs:
         (left_out[why] if (why := pair.left_out) else flips[flip(pair)]).append(pair.case.id)
-    compared = [pair for pair in pairs if not pair.left_out]
-    metrics = {name: rate_change(compared, name) for name in ("all_pass", *checks)}
+    compared = evidence.compared
+    metrics = {name: rate_change(compared, name) for name in (ALL_PASS, *checks)}
+    these_cases, deviation = metrics[ALL_PASS]["these_cases"], metrics[ALL_PASS]["scenario_deviation"]
+    proven = evidence.found(Finding.REGRESSED) + evidence.new_failures
     return {
         "cases": len(compared),
+        "scenarios": len({pair.case.scenario for pair in compared}),
+        "attempts": {side: sum(count(getattr(p, side)).scored for p in compared) for side in ("baseline", "candidate")},
         "left_out": dict(left_out),
         "lost": flips["lost"],
         "gained": flips["gained"],
         "mcnemar_p": mcnemar_p_value(len(flips["lost"]), len(flips["gained"])),
-        "metrics": {name: change for name, change in metrics.items() if change["cases"] or name == "all_pass"},
+        "metrics": {name: change for name, change in metrics.items() if change["cases"] or name == ALL_PASS},
         "spending": spending_change(compared),
+        "these_cases": these_cases,
+        "largest_drop": these_cases and max(0.0, -these_cases["low"]),
+        "scenarios_for_margin": deviation and scenarios_to_show(margin, deviation),
+        "suspicions": evidence.suspicions,
+        "zero_tolerance": evidence.new_failures,
+        "regressed_scenarios": sorted({found["scenario"] for found in proven} - {None}),
     }
 
 
-def _new_failures(pairs: list[Pair], fresh: dict[str, list[Row]], checks: list[str]) -> Iterator[dict[str, str]]:
-    def statuses(attempts: list[Row], check: str) -> set[str]:
-        return {attempt["checks"].get(check, Status.NOT_APPLICABLE) for attempt in attempts}
-
-    for pair in pairs:
-        for check in checks:
-            then, now = statuses(pair.baseline, check), statuses(pair.candidate + fresh[pair.case.id], check)
-            if Status.FAIL in now and Status.FAIL not in then:
-                yield {"case_id": pair.case.id, "scenario": pair.case.scenario, "check": check}
-
-
-def _decide(outcome: Details, pairs: list[Pair], zero_tolerance: list[str]) -> Details:
-    blocked, unscored = outcome["zero_tolerance"], len(outcome["left_out"].get("unscored", ()))
-    proved, open_ = (
-        [s for s in outcome["suspicions"] if s["finding"] == f] for f in (Finding.REGRESSED, Finding.UNCONFIRMED)
-    )
-    unchecked = [
-        check
-        for check in zero_tolerance
-        for pair in pairs
-        for attempt in pair.candidate
-        if attempt["checks"].get(check) == Status.ERROR and attempt["ending"] != Ending.CRASH
-    ]
-    verdict: Any
-    if proved or blocked:
-        reasons = [f"a new failure of {check}" for check in dict.fromkeys(failure["check"] for failure in blocked)]
-        verdict = Comparison.REGRESSION, ", and ".join([f"worse {_where(proved)}"] * bool(proved) + reasons)
-    elif unscored > MOST_UNSCORED * (unscored + outcome["cases"]):
-        verdict = Comparison.INCONCLUSIVE, f"{unscored} of the cases could not be scored on both sides"
-    elif not outcome["cases"]:
-        verdict = Comparison.INCONCLUSIVE, "no case is comparable"
-    elif len(outcome["left_out"].get("not_in_baseline", ())) > outcome["cases"]:
-        verdict = Comparison.INCONCLUSIVE, "the baseline never answered most of the cases; run it, and pin it"
-    elif open_:
-        verdict = Comparison.INCONCLUSIVE, f"it looks worse {_where(open_)}: {open_[0]['why']}"
-    elif unchecked:
-        verdict = Comparison.INCONCLUSIVE, f"the zero-tolerance check {unchecked[0]} could not be scored everywhere"
-    else:
-        verdict = (
-            Comparison.NO_REGRESSION,
-            "these are the baseline's own results" if outcome["is_itself"] else "no drop beyond noise",
-        )
-    scenarios = sorted({found["scenario"] for found in proved + blocked} - {None})
-    return {"verdict": verdict[0], "why": verdict[1], "regressed_scenarios": scenarios}
+def _decide(outcome: Details, drops: list[str], gaps: list[str], gate: Details, tested: Details) -> Details:
+    found = {"better": False, "must_be_beaten": gate["must_be_beaten"], "baseline_can_grow": gate["baseline_can_grow"]}
+    if drops:
+        return found | {"verdict": Comparison.REGRESSION, "why": ", and ".join(drops)}
+    if gate["unproven"]:
+        goal = "better" if tested["require"] == "better" else f"no worse by {100 * tested['margin']:g} points"
+        gaps = [*gaps, f"it is not proven {goal}: {gate['unproven']}"]
+    if gaps:
+        return found | {"verdict": Comparison.INCONCLUSIVE, "why": gaps[0]}
+    why = f"any drop on these cases is at most {100 * outcome['largest_drop']:.1f} points"
+    return found | {"verdict": Comparison.NO_REGRESSION, "why": why, "better": gate["gain_is_proven"]}
 
 
-def _where(suspicions: list[Details]) -> str:
-    names = [suspicion["scenario"] for suspicion in suspicions if suspicion["scenario"]]
-    listed = f"in {', '.join(names)}" if len(names) <= 3 else f"in {len(names)} scenarios"
-    return " and ".join(["overall"] * (len(names) < len(suspicions)) + [listed] * bool(names))
-
-
-def _row(reference: str, pair: Pair, fresh: list[Row]) -> Row:
+def _row(reference: str, pair: Pair, fresh: list[Row], example: Row | None) -> Row:
     row: Row = {
         "reference": reference,
         "case_id": pair.case.id,
         "scenario": pair.case.scenario,
         "change": pair.left_out or flip(pair),
+        "example": example and to_json(example),
     }
     for side, attempts in (("baseline", pair.baseline), ("candidate", pair.candidate), ("fresh", fresh)):
         row[f"{side}_passed"], row[f"{side}_scored"] = count(attempts)
@@ -138,9 +155,7 @@ def _row(reference: str, pair: Pair, fresh: list[Row]) -> Row:
 STAGE = Stage(
     "comparison",
     "This version against its baseline. One row is one case: lost, gained, the same or left out, with both replies.",
-    inputs=lambda evaluation: {
-        "the zero-tolerance checks": digest(evaluation.suite.settings.gate.zero_tolerance or [])
-    },
+    inputs=lambda evaluation: {"the zero-tolerance checks": digest(_zero_tolerance(evaluation).names)},
     build=_build,
     follows=("aggregates", "baseline", "confirmations", "judge_drift"),
 )

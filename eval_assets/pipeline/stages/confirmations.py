@@ -1,129 +1,152 @@
-"""`confirmations`: fresh trials of the cases where the candidate looks worse, and what they showed."""
+"""`confirmations`: the further trials that a suspected drop or a proof needs, and what they showed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cache, partial
 
 from eval_assets.errors import UsageError
-from eval_assets.pipeline.attempts import jobs_for
+from eval_assets.fingerprint import digest
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.gate.extra_trials import obtain
-from eval_assets.pipeline.gate.pairing import by_case, comparable, gate_cases, one_sided_scores, pair_up, passed
-from eval_assets.pipeline.gate.references import BASELINE, sampling_of
+from eval_assets.pipeline.gate.extra_trials import agent_behind, is_the_candidate
+from eval_assets.pipeline.gate.independence import is_same_execution
+from eval_assets.pipeline.gate.limits import no_longer_met
+from eval_assets.pipeline.gate.pairing import gate_cases, one_sided_scores, pair_up
+from eval_assets.pipeline.gate.references import BASELINE, NEWEST, baseline_sources
+from eval_assets.pipeline.gate.reruns import Reruns
+from eval_assets.pipeline.gate.sides import by_reference, candidates_attempts
+from eval_assets.pipeline.gate.verdict import flaws_of
+from eval_assets.pipeline.metrics import UNBOUNDED
 from eval_assets.pipeline.sameness import still_holds
-from eval_assets.pipeline.scoring.asker import Reuse
-from eval_assets.pipeline.scoring.outcomes import score
 from eval_assets.pipeline.spool import Spool, open_spool
 from eval_assets.pipeline.stage import Details, Parents, Stage
-from eval_assets.stats.gate import (
-    ALPHA,
-    Gate,
-    PairedCase,
-    Suspicion,
-    Trials,
-    decide_without_reruns,
-    smallest_visible_drop,
-)
-from eval_assets.status import Ending, Status
+from eval_assets.stats.gate import ALPHA, Gate, run_gates, smallest_visible_drop
+from eval_assets.stats.paired import ALL_PASS, Sampler
+from eval_assets.stats.suspicions import Finding
+from eval_assets.status import Ending, Requirement, Status
 from eval_assets.store.tables import Row, Table
 
-_OUTCOME = ("case_id", "trial", "ending", "status", "checks")
+_GATE_REVISION = 2  # raise it when the gate could decide differently
 
 
-class _FreshTrials:
-    def __init__(self, evaluation: Evaluation, runs: Table, ignored: set[str], spool: Spool) -> None:
-        self._evaluation, self._runs, self._ignored, self._spool = evaluation, runs, ignored, spool
-        self.made: dict[str, int] = {}
+def _margin(evaluation: Evaluation) -> float:
+    return evaluation.request.margin or evaluation.suite.settings.gate.margin
 
-    def __call__(self, wanted: Mapping[str, int]) -> Trials:
-        evaluation, first = self._evaluation, self._runs.details["trials"]
-        trials = [
-            (case, first + number)
-            for case in evaluation.cases
-            for number in range(self.made.get(case.id, 0), wanted.get(case.id, 0))
-        ]
-        jobs = jobs_for(evaluation.version.name, *sampling_of(self._runs), trials)
-        self._spool.extend(score(evaluation, obtain(evaluation, jobs, "Confirming"), Reuse()))
-        self.made |= wanted
-        return {
-            case_id: [passed(row["status"]) for row in rows]
-            for case_id, rows in by_case(comparable(self._spool.outcomes, self._ignored)).items()
-        }
+
+def _inputs(evaluation: Evaluation) -> dict[str, str]:
+    return {
+        "the gate": str(_GATE_REVISION),
+        "what is to be proven": digest([evaluation.request.require, _margin(evaluation)]),
+        "the targets on cost and latency": digest([evaluation.version.targets.get(name) for name in UNBOUNDED]),
+    }
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
-    with open_spool(evaluation.workspace.home) as spool:
-        details.update(_findings(evaluation, parents, spool))
-        details["retry"] = sum(row["status"] == Status.ERROR for row in spool.outcomes)
-        details["crashes"] = sum(row["ending"] == Ending.CRASH for row in spool.outcomes)
-        yield from spool.rows()
+    request = evaluation.request
+    details.update(require=request.require, margin=_margin(evaluation), margin_asked=request.margin)
+    with ExitStack() as stack:
+        spools: dict[str | None, Spool] = {}
+
+        def spool_for(reference: str | None) -> Spool:
+            if reference not in spools:
+                spools[reference] = stack.enter_context(open_spool(evaluation.workspace.home))
+            return spools[reference]
+
+        own = spool_for(None)
+        _decide(evaluation, parents, details, spool_for)
+        details["retry"] = sum(row["status"] == Status.ERROR for spool in spools.values() for row in spool.outcomes)
+        details["crashes"] = sum(row["ending"] == Ending.CRASH for row in own.outcomes)
+        details["candidate_trials"] = len(own.outcomes)
+        yield from (row | {"reference": name} for name, spool in spools.items() for row in spool.rows())
 
 
-def _findings(evaluation: Evaluation, parents: Parents, spool: Spool) -> Details:
+def _decide(
+    evaluation: Evaluation, parents: Parents, details: Details, spool_for: Callable[[str | None], Spool]
+) -> None:
     baseline, results = parents["baseline"], parents["case_results"]
     runs, references = results.parent("agent_runs"), baseline.details["references"]
     ignored = one_sided_scores(baseline, results)
-    before = comparable(baseline.rows(*_OUTCOME, "reference", "key", "finished_at"), ignored)
-    after = comparable(results.rows(*_OUTCOME), ignored)
-    sides = {name: [row for row in before if row["reference"] == name] for name in references}
+    sides, after = by_reference(baseline, ignored, "key", "finished_at"), candidates_attempts(results, ignored)
+    itself = [name for name in references if is_same_execution(runs, references[name], sides.get(name, []))]
+    limits: dict[str, float] = {}
+    for rows in sides.values():
+        limits |= no_longer_met(rows, after, evaluation.version.targets)
     paired = {
-        name: gate_cases(pair_up(evaluation.cases, rows, after))
-        for name, rows in sides.items()
-        if not _is_itself(runs, references[name], rows)
+        name: cases
+        for name in references
+        if name not in itself and (cases := gate_cases(pair_up(evaluation.cases, sides.get(name, []), after), limits))
     }
-    alpha = ALPHA / max(len(paired), 1)
-    details: Details = {"ignored_scores": sorted(ignored)}
+    alpha, calls_left = ALPHA / max(len(paired), 1), _calls_left(evaluation, references)
+    to_prove = [name for name in paired if _must_be_beaten(evaluation, name, references[name], runs)]
+    gates = {name: Gate(cases, details["margin"], alpha=alpha) for name, cases in paired.items()}
+    for name in to_prove:
+        # Beside baselines that vouch for nothing only a gain can pass, so one that shows is worth the trials.
+        needs_gain = all(flaws_of(references, sides).values()) and gates[name].overall.change.delta > 0
+        gates[name].overall.requirement = Requirement.BETTER if needs_gain else evaluation.request.require
     if runs.details["agent"]["kind"] == "recorded":
-        suspicions = {name: decide_without_reruns(cases, alpha) for name, cases in paired.items()}
         details["smallest_visible_drop"] = {name: smallest_visible_drop(cases, alpha) for name, cases in paired.items()}
+        for gate in gates.values():
+            gate.decide_without_reruns()
     else:
-        budget = _calls_left(evaluation, baseline)
-        suspicions = _confirm(evaluation, runs, paired, alpha, budget, _FreshTrials(evaluation, runs, ignored, spool))
-    return details | {"suspicions": {name: list(map(_describe, tests)) for name, tests in suspicions.items()}}
+        announce = cache(partial(_announce, evaluation, runs, calls_left))
+        reruns = partial(Reruns, scorer=evaluation, ignored=ignored, limits=limits, announce=announce)
+        for name, source in baseline_sources(evaluation).items():
+            can_grow = name in gates and references[name]["is_current"] and not is_the_candidate(evaluation, source)
+            if can_grow and (agent := agent_behind(evaluation, source)):
+                first = max(evaluation.suite.settings.gate.baseline_trials, source.runs.details["trials"])
+                further = reruns(agent, runs=source.runs, first_trial=first, spool=spool_for(name))
+                gates[name].overall.more_baseline = partial(further.of_baseline, paired[name])
+        fresh = reruns(evaluation, runs=runs, first_trial=runs.details["trials"], spool=spool_for(None))
+        run_gates(list(gates.values()), Sampler(fresh, calls_left))
+    details.update(ignored_scores=sorted(ignored), same_execution=itself, limits=limits)
+    details["gates"] = {name: _describe(gate, name in to_prove) for name, gate in gates.items()}
 
 
-def _calls_left(evaluation: Evaluation, baseline: Table) -> int:
+def _must_be_beaten(evaluation: Evaluation, name: str, reference: Details, runs: Table) -> bool:
+    """Earlier nights, and other results of this very agent, only guard against a drop."""
+    is_same_agent = reference["agent_fingerprint"] == runs.details["agent_fingerprint"] and not evaluation.is_opaque
+    return name == BASELINE or (name == NEWEST and not is_same_agent)
+
+
+def _calls_left(evaluation: Evaluation, references: Details) -> int:
     """The baseline's extra trials count whenever they were made, so that a resumed comparison decides the same."""
-    cap = evaluation.suite.settings.gate.cap(len(evaluation.cases))
-    return cap - min(int(baseline.details["references"].get(BASELINE, {}).get("further_trials", 0)), cap // 2)
+    gate, cases = evaluation.suite.settings.gate, len(evaluation.cases)
+    made = sum(reference.get("further_trials", 0) for reference in references.values())
+    return int(gate.cap(cases, for_a_proof=bool(evaluation.request.require)) - min(made, gate.cap(cases) // 2))
 
 
-def _is_itself(runs: Table, reference: Details, rows: list[Row]) -> bool:
-    """The very same calls cannot be worse than themselves. A fingerprint does not show that: CI calls afresh."""
-    if runs.details["agent"]["kind"] == "recorded":
-        return bool(reference["agent_fingerprint"] == runs.details["agent_fingerprint"])
-    theirs = {(row["key"], row["finished_at"]) for row in rows}
-    return all((row["key"], row["finished_at"]) in theirs for row in runs.rows("key", "finished_at"))
+def _announce(evaluation: Evaluation, runs: Table, most: int) -> None:
+    if "prompt" not in evaluation.tables and not still_holds(evaluation, runs):
+        raise UsageError("confirmations needs agent_runs, which is stale. Select it too.")
+    evaluation.workspace.progress.say(f"The first run does not settle it. Making at most {most} extra agent calls.")
 
 
-def _confirm(
-    evaluation: Evaluation,
-    runs: Table,
-    paired: dict[str, list[PairedCase]],
-    alpha: float,
-    budget: int,
-    fresh: _FreshTrials,
-) -> dict[str, list[Suspicion]]:
-    gates = {name: Gate(cases, alpha) for name, cases in paired.items()}
-    plans = [gate.most_trials for gate in gates.values()]
-    if most := min(budget, sum(max(plan.get(case.id, 0) for plan in [{}, *plans]) for case in evaluation.cases)):
-        if "prompt" not in evaluation.tables and not still_holds(evaluation, runs):
-            raise UsageError("confirmations needs agent_runs, which is stale. Select it too.")
-        evaluation.workspace.progress.say(
-            f"{evaluation.version.name} looks worse. To confirm: at most {most} extra agent calls, each judged."
-        )
-    for gate in gates.values():
-        gate.confirm(fresh, budget, fresh.made)
-    return {name: gate.suspicions for name, gate in gates.items()}
-
-
-def _describe(test: Suspicion) -> Details:
-    shown = {key: getattr(test, key) for key in ("scenario", "finding", "p_value", "level", "why")}
-    return shown | {"cases": len(test.cases), "fresh_trials": test.made}
+def _describe(gate: Gate, must_be_beaten: bool) -> Details:
+    overall = gate.overall
+    tests = [
+        {key: getattr(test, key) for key in ("scenario", "check", "finding", "p_value", "level", "why")}
+        | {"cases": len(test.cases), "fresh_trials": test.made}
+        for test in gate.suspicions
+    ]
+    if overall.rounds or overall.finding is not Finding.CLEARED:
+        tested: Details = {"finding": overall.finding, "p_value": overall.p_value, "level": overall.level}
+        why = overall.why if overall.finding is Finding.UNCONFIRMED else ""
+        tested |= {"why": why, "cases": len(overall.cases), "fresh_trials": overall.rounds}
+        tests.insert(0, {"scenario": None, "check": ALL_PASS, **tested})
+    return {
+        "suspicions": tests,
+        "rounds": overall.rounds,
+        "baseline_rounds": overall.baseline_rounds,
+        "must_be_beaten": must_be_beaten,
+        "gain_is_proven": overall.gain_is_proven,
+        "unproven": overall.unproven,
+        "baseline_can_grow": overall.more_baseline is not None,
+    }
 
 
 STAGE = Stage(
     "confirmations",
-    "Fresh trials where the version looked worse than its baseline. One row is one attempt, in no headline rate.",
-    inputs=lambda _: {"the gate": "1"},  # raise it when the gate could decide differently
+    "Further trials, to settle a suspected drop or a proof. One row is one attempt of this version or its baseline.",
+    inputs=_inputs,
     build=_build,
     follows=("baseline", "case_results"),
 )

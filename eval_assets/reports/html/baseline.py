@@ -34,6 +34,7 @@ class Baseline:
     comparison: Summary | None = None
     """Only the gate gives a verdict."""
     caveat: str = ""
+    reference: str = BASELINE
 
 
 def gate_baseline(store: Store, partition: Partition, aggregates: Table, summary: Summary) -> Baseline | None:
@@ -41,9 +42,10 @@ def gate_baseline(store: Store, partition: Partition, aggregates: Table, summary
     for table in reversed(store.tables("comparison", partition)):
         if table.parent("aggregates").name == aggregates.name and BASELINE in table.details["references"]:
             comparison, scored = summarize_comparison(table, summary, {}), table.parent("baseline")
-            reference = scored.details["references"][BASELINE]
+            name = comparison["reference"]
+            reference = scored.details["references"][name]
             outcomes = scored.rows("case_id", "trial", "status", "findings", "reference", "headline")
-            rows = (row for row in outcomes if row["reference"] == BASELINE and row["headline"])
+            rows = (row for row in outcomes if row["reference"] == name and row["headline"])
             return Baseline(
                 reference["version"],
                 reference["prompt"],
@@ -52,6 +54,7 @@ def gate_baseline(store: Store, partition: Partition, aggregates: Table, summary
                 _first_trials(rows, "case_id"),
                 scored,
                 comparison,
+                reference=name,
             )
     return None
 
@@ -107,8 +110,14 @@ def add_baselines_replies(attempts: list[Row], baseline: Baseline, results: Tabl
     inputs = {row["case_id"]: row["input"] for row in listed if row["case_id"] in shown}
     for run in baseline.runs.rows():
         attempt, before = shown.get(case := run["case_id"]), baseline.attempts.get(case)
-        if attempt and before and before["trial"] == run["trial"] and run.get("reference", BASELINE) == BASELINE:
-            said = transcripts.of(from_json(inputs[case]), run) if attempt["change"] else {"reply": run["reply"]}
+        if (
+            attempt
+            and before
+            and before["trial"] == run["trial"]
+            and run.get("reference", BASELINE) == baseline.reference
+        ):
+            is_whole = attempt["change"] and not run.get("earlier_id")
+            said = transcripts.of(from_json(inputs[case]), run) if is_whole else {"reply": run["reply"]}
             attempt["before"] = said | {"status": before["status"], "findings": before["findings"]}
 
 

@@ -8,6 +8,7 @@ from eval_assets.pipeline.stages.history import executions
 from eval_assets.pipeline.stored import execution_table, newest_table
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.reports import charts, comparison_layout, run_layout
+from eval_assets.reports.comparison import standing_of
 from eval_assets.reports.history import history_grid
 from eval_assets.reports.html import baseline as baselines
 from eval_assets.reports.html.judges import judges_section
@@ -100,6 +101,8 @@ def _differences(summary: Summary, results: Table, baseline: baselines.Baseline 
         "diff": list(baselines.prompt_diff(baseline.prompt, prompt)) if baseline else [],
         "gate_lines": list(comparison_layout.opening_lines(comparison)) if comparison else [],
         "gate_findings": comparison and comparison_layout.findings_grid(comparison),
+        "gate_examples": comparison and comparison_layout.examples_grid(comparison),
+        **(dict(zip(("standing", "reason"), standing_of(comparison), strict=True)) if comparison else {}),
         "notes": comparison["notes"] if comparison else summary["notes"],
     }
 

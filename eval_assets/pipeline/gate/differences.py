@@ -1,0 +1,32 @@
+"""The files and settings in which a candidate differs from its baseline."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from eval_assets.pipeline.input_names import AgentInput
+from eval_assets.store.tables import Row, Table
+
+
+def differences(version: str, runs: Table, baseline: Row) -> list[str]:
+    def differs(name: AgentInput) -> bool:
+        return bool(runs.provenance.inputs.get(name) != baseline["inputs"].get(name))
+
+    agent, code = runs.details["agent"], runs.details.get("code", {})
+    files = sorted(name for name in code | baseline["code"] if code.get(name) != baseline["code"].get(name))
+    settings = list(_settings("agent", baseline["agent"], agent))
+    return [
+        *[f"prompts/{version}.md"] * differs(AgentInput.PROMPT),
+        *([agent["path"]] if "path" in agent and differs(AgentInput.RECORDING) else files),
+        *["the files that agent.argv names"] * (agent["kind"] == "command" and differs(AgentInput.CODE)),
+        *settings,
+        *["agent.revision"] * differs(AgentInput.REVISION),
+        *["a variable that the agent's settings read"] * (not settings and differs(AgentInput.REQUEST)),
+    ]
+
+
+def _settings(name: str, then: Any, now: Any) -> Iterator[str]:
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then | now:
+            yield from _settings(f"{name}.{key}", then.get(key), now.get(key))
+    elif then != now:
+        yield name
