@@ -157,3 +157,5 @@ def in_a_pull_request(terminal, suite):
     shutil.rmtree(evals.path / ".eval-assets")
     evals.write("prompts/v1.md", "Help the customer, briefly.")
     terminal.env["PR"] = "12"
+    assert not terminal.run("git init -q --bare ../origin && git init -q && git remote add origin ../origin").code
+    assert not terminal.run("git config push.default current").code

@@ -92,7 +92,9 @@ OUTCOMES = {
     r"(cd|export) ": Outcome(),
     r"cp prompts": Outcome(then=holds("prompts/v2.md", "online shop")),
     r"tar ": Outcome(then=is_a_backup),
-    r"gh pr comment": Outcome(r"gh pr comment 12 .*v1 against v1.*NO REGRESSION"),
+    r"gh pr comment": Outcome(r"gh pr comment 12 .*v1 against v1.*NO WORSE.*What changed: prompts/v1.md"),
+    r"git (add|push)": Outcome(),
+    r"git .* commit": Outcome(r"Pin the baseline.*1 file changed"),
     r"pip install": Outcome(r"^(?!.*does not provide the extra).*already satisfied"),
     r"make demo": Outcome(r"offline-v1 on dev: PASSED.*offline-v2 on dev: PASSED"),
     r"make constraints": Outcome(r"\nuv pip compile pyproject.toml .* -o constraints.txt"),
@@ -102,13 +104,14 @@ OUTCOMES = {
     r"run \S+ --dry-run": Outcome(r"It would make \d+ agent calls"),
     # The scripted agent calls no tool, so it is worse than the examples ask.
     r"run model-v1": Outcome(r"answered by agent-model.*model-v1 on dev: MISSED", code=1),
-    r"compare model-v1": Outcome(r"model-v1 against offline-judged on dev: REGRESSION", code=1),
-    r"compare offline-v2": Outcome(r"boundary_day15.*offline-v2 against offline-v1 on dev: REGRESSION", code=1),
+    r"compare model-v1": Outcome(r"model-v1 against offline-judged on dev: WORSE", code=1),
+    r"compare offline-v2": Outcome(r"boundary_day15.*offline-v2 against offline-v1 on dev: WORSE", code=1),
     r"compare v1 --suite evals": Outcome(
         r"pinned in baselines/v1.parquet", then=holds("comparison.xml", 'failures="0"')
     ),
     r"(run|rescore)": Outcome(r" on dev: PASSED"),
-    r"compare": Outcome(r"Cases compared: [1-9].* on dev: NO REGRESSION"),
+    r"compare": Outcome(r"Cases compared: [1-9].* on dev: NO WORSE"),
+    r"baseline pin v1 --suite evals": Outcome(r"Pinned .* 18 attempts"),
     r"baseline pin": Outcome(r"Pinned .* 18 attempts", then=lambda folder: (folder / "baselines/v1.parquet").exists()),
     r"pairwise": Outcome(r"v1 against v2 on dev"),
     r"report .*--format html": Outcome(then=holds("report.html", "refund_ask_only")),
