@@ -12,6 +12,7 @@ from eval_assets.stats.change import Change, across_scenarios
 from eval_assets.stats.exact import Count, drop_p_value, mcnemar_p_value
 from eval_assets.stats.gate import Gate, run_gates, smallest_visible_drop
 from eval_assets.stats.paired import Outcome, PairedCase, Sampler
+from eval_assets.status import Requirement
 
 
 @pytest.mark.parametrize(("lost", "gained"), [(0, 0), (6, 13), (5, 0), (4, 4), (300, 350)])
@@ -99,6 +100,18 @@ def test_one_lost_case_is_found_beside_cases_that_always_failed():
 )
 def test_the_first_run_never_decides(outcome, budget, finding):
     assert confirmed([*STEADY, LOST], outcome, budget) == [("s", finding)]
+
+
+def test_the_rounds_of_a_proof_find_a_scenario_whose_first_run_was_lucky():
+    gate = Gate(
+        [*STEADY, *(PairedCase(f"lucky{n}", "s", [PASS] * 6, [PASS]) for n in range(2))], 0.02, Requirement.NO_WORSE
+    )
+
+    def rerun(wanted):
+        return {case: [PASS if case.startswith("ok") else FAIL] * count for case, count in wanted.items()}
+
+    run_gates([gate], Sampler(rerun, 1000))
+    assert [(found.scenario, found.finding) for found in gate.suspicions] == [("s", "regressed")]
 
 
 def test_without_reruns_a_drop_is_proven_or_under_the_margin_or_left_open():

@@ -1,6 +1,7 @@
 """The gate: every test of a candidate against one baseline, in the order that spends the fewest calls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 from eval_assets.stats.exact import Count, drop_p_value, net_drop
@@ -10,6 +11,7 @@ from eval_assets.stats.suspicions import Finding, Suspicion, confirm, decide_wit
 from eval_assets.status import Requirement
 
 ALPHA = 0.05
+_FOR_ROUNDS = 0.4
 
 
 class Gate:
@@ -39,6 +41,16 @@ class Gate:
         if not has_regressed:
             self.overall.settle(sampler)
         self.overall.conclude()
+        if not has_regressed and self.overall.rounds > 1:
+            self._look_through_rounds(sampler)
+
+    def _look_through_rounds(self, sampler: Sampler) -> None:
+        """They may show a drop in a scenario or a check whose first run was lucky."""
+        rounds = self.overall.rounds
+        cases = [replace(case, first=sampler.of(case, rounds)) for case in self._cases]
+        tests = decide_without_reruns(cases, self._alpha * _FOR_ROUNDS, self._margin)
+        found = {(t.scenario, t.check): replace(t, made=rounds) for t in tests if t.finding is Finding.REGRESSED}
+        self.suspicions = list(({(t.scenario, t.check): t for t in self.suspicions} | found).values())
 
     def decide_without_reruns(self) -> None:
         self.overall.decide_without_reruns()

@@ -20,7 +20,7 @@ _GAIN_LEVEL, _NO_WORSE_LEVEL = 0.025, 0.05
 _SHARE_OF_LEVEL = {1: 0.01, 2: 0.02, 3: 0.02, FIRST_ROUNDS: 0.6}
 """By round, for proving a drop. The later looks share the rest."""
 # What keeps a drop under suspicion, by round. Chosen with benchmarks/gate_simulation.py.
-_DEVIATIONS, _CASES = (0.5, 0.8, 1.0, 1.2, 1.4), 1.5
+_DEVIATIONS, _CASES = (0.8, 1.1, 1.3, 1.4, 1.5), 1.5
 _STRICTER, _HOPE = 2.5, 1.65
 NO_HOPE = "more trials within the cap would not prove it"
 NO_RERUNS = "a recording cannot be given more trials"

@@ -24,7 +24,7 @@ _LOOKS_OVER_ALL_CASES = (2, 5)
 # The rest were chosen with benchmarks/gate_simulation.py.
 _LAST_LOOK = 16
 _RELIABLE, _LARGE_DROP, _DOUBT, _MAX_DOUBT = 0.85, 0.35, 40, 0.1
-_IN_A_SCENARIO = {0: (0.5, 1.0), 2: (0.3, 1.2), 4: (0.3, 1.4), 8: (0.3, 1.6)}
+_IN_A_SCENARIO = {0: (0.6, 1.2), 2: (0.3, 1.4), 4: (0.3, 1.5), 8: (0.3, 1.7)}
 _OF_A_CHECK = {0: (0.5, 1.8), 2: (0.3, 1.8)}
 _OVER_ALL_CASES = {0: (1.5, 2.5)}
 """From so many fresh trials on: the cases' worth of passes, and the deviations, that keep a test going."""
