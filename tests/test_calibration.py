@@ -94,7 +94,8 @@ def test_from_a_blind_sheet_to_a_corrected_rate_that_lapses(judged, server, tmp_
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(row | {"id": int(row["id"]), "resolved": "否" if int(row["id"]) % 2 else "是"} for row in rows)
-    assert judged.json("labels", "import", sheet, "--version", "v1") == {"labels": 40, "changed": 40}
+    importing = "labels", "import", sheet, "--version", "v1"
+    assert judged.json(*importing, "--encoding", "gb18030") == {"labels": 40, "changed": 40}
 
     report = judged.json("calibrate", "v1", "--probes")
     measured = report["judges"]["resolved"]

@@ -12,7 +12,9 @@ import pytest
 import yaml
 
 from eval_assets.errors import UsageError
-from eval_assets.files.reading import read_text
+from eval_assets.files.reading import Encoding
+from eval_assets.importers.formats import read_file
+from eval_assets.pipeline.dataset_audit import audit_dataset
 from eval_assets.suite.folder import Suite
 
 ROWS = [
@@ -93,26 +95,57 @@ FILES = {
 def test_every_format_however_saved_gives_the_same_cases(suite, name):
     clean = load(suite, "clean.jsonl", "\n".join(map(json.dumps, ROWS)))
     assert (clean[0].id, clean[0].expect.facts) == ("007", ROWS[0]["expect"]["facts"])
-    assert identity(load(suite, name, FILES[name])) == identity(clean)
+    encoding = "gb18030" if name.startswith("chinese") else None
+    assert identity(load(suite, name, FILES[name], encoding=encoding)) == identity(clean)
+
+
+@pytest.mark.parametrize(("ban", "encoding"), [("密碼", "cp950"), ("退款😀", "gb18030"), ("It’s São", "cp1252")])
+def test_another_encoding_is_read_when_it_is_named_and_never_guessed(suite, ban, encoding):
+    content = f"input,forbid\r\na,b\r\nc,{ban}\r\n".encode(encoding)
+    with pytest.raises(UsageError, match=f"c.csv:3: this is not UTF-8.*`encoding: {encoding}`"):
+        load(suite, "c.csv", content)
+    assert load(suite, "c.csv", content, encoding=encoding)[1].expect.forbid == [ban]
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("setting", ["gb18030", "cp1252"])
+@pytest.mark.parametrize("ban", ["退款", "café ¥5"])
+def test_a_unicode_file_stays_unicode_whatever_the_setting(suite, saved_as, setting, ban):
+    content = f"input,forbid\na,{ban}".encode(saved_as)
+    assert load(suite, "c.csv", content, encoding=setting)[0].expect.forbid == [ban]
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
+    ("content", "encoding", "words"),
     [
-        ("¤¤¤§§\x01 # coding: gb18030", "utf-8"),
-        ("It’s broken", "cp1252"),
-        ("hello there\n" * 2000 + "你好——" + "hello there\n" * 777, "gb18030"),
-        ("請問怎麼退款 😀", "gb18030"),
-        ("id,input\nc0,開啟兩步驗證\n", "cp950"),
-        ("id,input\nc0,忘關續費了\nc1,請問怎麼退款？\nc2,帳號被鎖了\n", "cp950"),
-        ("São Paulo", "cp1252"),
-        ("", "utf-8"),
+        (b"input\na", "chinese excel", r"suite.yaml:\d+: `encoding` must name an encoding"),
+        (b"input\na", "base64", "must name an encoding"),
+        (b"input\na\n\x81 ", "gb18030", "c.csv:3: this is not gb18030"),
+        ("input\n状态".encode("gb18030"), "gb18030", "valid both as UTF-8 and as gb18030"),
+        (b"\xef\xbb\xbfinput\n\xe9", "cp1252", "c.csv:2: this is not UTF-8"),
+        ("input\na".encode("utf-16") + b"x", None, "c.csv:2: this is not UTF-16"),
     ],
-    ids=["odd", "western", "little Chinese", "beyond GB2312", "one Big5 row", "Big5", "also Big5", "empty"],
 )
-def test_text_is_decoded_as_it_was_saved(tmp_path, text, encoding):
-    (tmp_path / "file").write_bytes(text.encode(encoding))
-    assert read_text(tmp_path / "file", "file") == text
+def test_an_encoding_that_does_not_fit_is_refused(suite, content, encoding, words):
+    with pytest.raises(UsageError, match=words):
+        load(suite, "c.csv", content, encoding=encoding)
+
+
+def test_import_takes_an_encoding_also_for_the_files_that_a_file_names(tmp_path):
+    (tmp_path / "config.yaml").write_text("prompts: ['{{q}}']\ntests: file://tests.csv")
+    (tmp_path / "tests.csv").write_bytes("q,__expected\n密碼,contains:x".encode("cp950"))
+    with pytest.raises(UsageError, match=r"tests.csv:2: this is not UTF-8.*`--encoding cp950`"):
+        read_file(tmp_path / "config.yaml", None, Encoding.of_option(None))
+    _, bundle = read_file(tmp_path / "config.yaml", None, Encoding.of_option("cp950"))
+    assert "密碼" in str(bundle.cases)
+    with pytest.raises(UsageError, match="--encoding must name an encoding"):
+        Encoding.of_option("ansi-ish")
+
+
+def test_the_audit_names_every_column_that_is_not_read(suite):
+    load(suite, "c.csv", "input,,Banned,Must say,facts\na,x,y,z,w", fields={"facts": "Must say"})
+    (message,) = (w.message for w in audit_dataset(Suite(suite.path), has_other_checks=True))
+    assert message.startswith("c.csv: these columns are ignored: `(column_2)`, `banned`, `facts`.")
 
 
 def test_an_accent_stored_apart_names_the_same_scenario(suite):
@@ -203,6 +236,8 @@ REFUSED = [
     ("c.csv", "input,facts,expect.facts\na,b,c", {}, "c.csv:2: `facts` is given twice"),
     ("c.csv", "input,input.body\na,b", {}, "c.csv:2: `input.body` is filled in, and so is `input`"),
     ("c.csv", "input,forbid\na,\"['b', 'c']\"", {}, "c.csv:2: `forbid` opens as JSON but is not"),
+    ("c.csv", 'input,facts\na,"[1,200]"', {}, "c.csv:2: `facts` is [1,200], which could be one phrase or several"),
+    ("c.csv", "input,forbid\na,[退款，赔偿]", {}, "could be one phrase or several"),
     ("c.csv", "input,say\na,b", {"facts": "says"}, "`fields` reads `says`, and this file has `say`"),
     ("c.csv", "input,say\na,b", {"fact": "say"}, "Did you mean `facts`?"),
     ("c.xlsx", "input\na", {}, "cannot be read as a workbook"),

@@ -66,9 +66,9 @@ def test_a_case_that_asks_for_nothing_gets_no_check():
     assert statuses({"facts": [], "kb_docs": []}, reply="Dear [customer_name], see [TKT-12].") == {}
 
 
-def test_a_hand_off_skips_category_cited_and_facts():
+def test_a_hand_off_skips_category_and_cited():
     expect = {"handoff": True, "category": ["a"], "facts": ["b"], "kb_docs": ["KB-1"], "forbid": ["c"]}
-    assert set(statuses(expect, outcome="escalated")) == {"handoff", "retrieval_hit", "forbid"}
+    assert set(statuses(expect, outcome="escalated")) == {"handoff", "retrieval_hit", "facts", "forbid"}
 
 
 def test_recall_and_reciprocal_rank():

@@ -5,6 +5,7 @@ from harness import SuiteFolder
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eval_assets.checks.catalogue import asked_of
 from eval_assets.errors import UsageError
 from eval_assets.suite.folder import Suite
 from eval_assets.suite.split import split_of
@@ -59,7 +60,7 @@ def test_the_share_in_test_is_the_percentage(percent):
     assert share == pytest.approx(percent, abs=1.5)
 
 
-def test_a_scenario_adds_to_the_default_forbid_and_a_phrasing_overrides(suite):
+def test_bans_add_up_and_other_keys_are_replaced(suite):
     plain, overriding = load(
         suite,
         """
@@ -73,8 +74,86 @@ def test_a_scenario_adds_to_the_default_forbid_and_a_phrasing_overrides(suite):
         expect={"forbid": ["suite ban"], "handoff": False, "effects": {"refund": False}},
     )
     assert (plain.expect.forbid, plain.expect.facts) == (["suite ban", "scenario ban"], ["one"])
-    assert (overriding.expect.forbid, overriding.expect.facts) == (["own ban"], ["two"])
+    assert (overriding.expect.forbid, overriding.expect.facts) == (["suite ban", "scenario ban", "own ban"], ["two"])
     assert (overriding.expect.handoff, overriding.expect.effects, overriding.tags) == (False, None, ["money", "zh"])
+
+
+def test_only_an_empty_forbid_on_a_phrasing_lifts_the_bans(suite):
+    cases = load(
+        suite,
+        """
+        - scenario: s
+          expect: {forbid: [b]}
+          phrasings:
+            - {input: one, expect: {forbid: []}}
+            - {input: two, expect: {forbid: null}}
+            - {input: three, expect: {facts: [x]}}
+        - {input: a row, expect: {forbid: []}}
+        """,
+        expect={"forbid": ["a"]},
+    )
+    assert [case.expect.forbid for case in cases] == [[], [], ["a", "b"], ["a"]]
+
+
+def test_a_hand_off_keeps_its_own_facts_and_not_the_suites(suite):
+    cases = load(
+        suite,
+        """
+        - {input: a, expect: {handoff: true, facts: [ticket], cited: true}}
+        - {input: b, expect: {handoff: true}}
+        - {scenario: s, expect: {facts: [soon]}, phrasings: [{input: c, expect: {handoff: true}}]}
+        - {input: d}
+        """,
+        expect={"facts": ["regards"], "cited": True},
+    )
+    assert [case.expect.facts for case in cases] == [["ticket"], [], ["soon"], ["regards"]]
+    assert [{"facts", "cited"} & set(asked_of(case.expect)) for case in cases[:2]] == [{"facts", "cited"}, set()]
+
+
+@pytest.mark.parametrize(
+    ("text", "lost"),
+    [
+        ("- {input: a, expect: {facts: [1,200]}}", "`1,200`"),
+        ("- {input: a, expect: {forbid: [ok, 共 ¥1,200.50 元]}}", "`共 ¥1,200.50 元`"),
+        ("- {scenario: s, phrasings: [Refund 1,200 yuan]}", "`Refund 1,200 yuan`"),
+        ("- {input: a, expect: {effects: {amount: 1,200}}}", "`200`"),
+        ("- input: {subject: Hi, how are you}", "`how are you`"),
+        ("- {scenario: s, phrasings: [{subject: Hi, how are you}]}", "`how are you`"),
+        ("- input: 查一下😀 order #1234 please", "`#1234`"),
+        ("- input: order # 1234", "`# 1234`"),
+        ("- input: a long\n    order #A-7", "`#A-7`"),
+        ("- input:\n    body: order #1234", "`#1234`"),
+        ("- scenario: s\n  phrasings:\n    - order #1234", "`#1234`"),
+        ("- scenario: s\n  phrasings:\n    - body: order #1234", "`#1234`"),
+        ("- input: a\n  turns:\n    - it is #1234", "`#1234`"),
+        ("- input: a\n  expect:\n    forbid: #1234", "`#1234`"),
+        ("- input: a\n  expect:\n    facts:\n      - join #help", "`#help`"),
+    ],
+)
+def test_text_that_yaml_would_cut_is_refused(suite, text, lost):
+    (problem,) = problems(suite, text)
+    assert problem.startswith(f"cases.yaml:{1 if 'long' in text else text.count(chr(10)) + 1}: ")
+    assert lost in problem
+    assert "in quotes" in problem
+
+
+def test_comments_and_lists_that_lose_nothing_are_read(suite):
+    (case,) = load(
+        suite,
+        """
+        - id: a #first
+          input: order#1234  # 2 customers asked
+          expect:
+            handoff: false #sure
+            facts: [1, 200, "1,200",5, a,b] #note
+            forbid: #bans
+              - "order #1234" #quoted
+            effects: {ids: [100,200], none: }
+        """,
+    )
+    assert (case.input, case.expect.forbid) == ("order#1234", ["order #1234"])
+    assert case.expect.facts == ["1", "200", "1,200", "5", "a", "b"]
+    assert case.expect.effects == {"ids": [100, 200], "none": None}
 
 
 def test_ids_stay_put_when_a_phrasing_is_inserted(suite):
@@ -180,7 +259,7 @@ def test_the_audit_names_each_weakness(suite):
         {"id": "a", "input": question, "tags": ["vip"], "expect": {"category": "invoice", "facts": ["30"]}},
         {"id": "b", "input": f"{question}!!", "split": "test", "expect": {"category": "other", "facts": ["30"]}},
         {"id": "c", "input": "Is it 950.00?", "expect": {"facts": ["950"]}},
-        {"id": "d", "input": "Hello there", "expect": {"forbid": ["refunded"]}},
+        {"id": "d", "input": "Hello there", "expect": {"forbid": ["refunded，已退款"]}},
         {"id": "e", "input": "Nothing checks this"},
     )
     warnings = suite.json("validate")["warnings"]
@@ -191,6 +270,7 @@ def test_the_audit_names_each_weakness(suite):
         ("missing_category", "The test split has no case of these categories"),
         ("missing_tag", "The test split has no case of these tags"),
         ("fact_in_input", "cases.jsonl:3"),
+        ("list_in_one_ban", "cases.jsonl:4"),
         ("empty_reply_passes", "cases.jsonl:4"),
         ("nothing_checked", "cases.jsonl:5"),
     }

@@ -49,7 +49,7 @@ def test_each_split_has_every_kind_of_case_and_the_audit_finds_nothing(example, 
     for split in ("dev", "test"):
         tags = {tag for case in cases if case.split == split for tag in case.tags}
         assert tags == {"zh", "en", "multi_turn", "no_document", "ambiguous"}
-    assert audit_dataset(cases, example.settings.checks, has_other_checks=True) == []
+    assert audit_dataset(example, has_other_checks=True) == []
 
 
 def test_each_expectation_agrees_with_its_reference_answer_and_its_policy(cases):

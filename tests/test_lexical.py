@@ -97,3 +97,18 @@ def test_the_documented_figures_are_the_measured_ones() -> None:
     benchmark = runpy.run_path(str(ROOT / "benchmarks" / "lexical_agreement.py"))
     assert benchmark["best_threshold"](benchmark["load_summedits"](DATA, "evaluation")) == DEFAULT_THRESHOLD
     assert "\n".join(benchmark["table"](DATA)) in (ROOT / "docs" / "lexical-judge.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("reply", "source", "passes"),
+    [
+        ("950万元", "950 元", False),
+        ("5万元", "50,000 元", True),
+        ("14 天", "十四天", True),
+        ("14 days", "fourteen days", True),
+        ("1 天", "请稍等一下", False),
+        ("已為您辦理退款申請", "已为您办理退款申请", True),
+    ],
+)
+def test_numbers_and_characters_are_compared_however_they_are_written(reply, source, passes):
+    assert judge_overlap(reply, [source])[0] is passes

@@ -43,7 +43,7 @@ RULES = [
     ("39", [], ["[KB-billing-039]", "[KB-billing-39]", "【KB-billing-39】", "P39"]),
     ("2", ["1. Wait 2 days\n2. Retry"], ["1. Wait\n2. Retry", "1、等待\n2、重试", "**1.** Wait\n**2.** Retry"]),
     ("30", ["方案1：30元", "方案1:30元"], ["18:30"]),
-    ("14-day", ["14‑day", "14-days"], ["14 day", "114-day"]),
+    ("14-day", ["14‑day", "14-days", "14 day"], ["114-day"]),
     ("E1001", ["错误e1001。", "Ｅ１００１", "E 1001"], ["E10012", "CODE1001", "E100"]),
     ("1001", ["error 1001"], ["E1001"]),
     ("TKT-", ["TKT-0001234567", "工单tkt-12"], ["TKT 12"]),
@@ -65,7 +65,7 @@ RULES = [
     ("已为您退款", ["已为您**退款**", "已为您_退款_了", "已 为 您\n退款", "已为\u200d您退款"], ["已为您，退款"]),
     ("can't", ["can’t", "CAN＇T"], ["cant"]),
     ("café", ["CAFE\u0301"], ["cafe"]),
-    ("refund", ["refunds", "申请refund了", "non-refundable"], ["nonrefundable"]),
+    ("refund", ["refunds", "申请refund了"], ["nonrefundable", "non-refundable"]),
     ("not", ["do not", "piano teacher, not me"], ["piano teacher", "no ticket", "another"]),
     ("log in", ["login", "logins", "log  in"], ["catalog in"]),
     ("login", ["log in"], ["log inside"]),
@@ -118,7 +118,27 @@ def test_long_numbers_are_compared_exactly() -> None:
 
 
 @pytest.mark.parametrize(
-    "unit", ["1", "1,", ",111", "，111", "1.", "-", "a-", "_", " _a", "*", "1**", " ", "\n", "1元-"]
+    "unit",
+    [
+        "1",
+        "1,",
+        ",111",
+        "，111",
+        "1.",
+        "-",
+        "a-",
+        "_",
+        " _a",
+        "*",
+        "1**",
+        " ",
+        "\n",
+        "1元-",
+        "十",
+        "一万",
+        "~~a",
+        "<s>",
+    ],
 )
 def test_a_degenerate_reply_is_still_searched(unit: str) -> None:
     assert contains(unit * 20_000 + " total 950", "950")

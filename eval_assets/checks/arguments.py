@@ -51,7 +51,7 @@ def _compare(expected: Any, given: Any, mode: str | None, is_exact: bool) -> boo
     if mode == "text":
         return given is not None and normalize(as_text(expected)) == normalize(as_text(given))
     if mode == "contains":
-        return given is not None and contains(as_text(given), as_text(expected))
+        return given is not None and contains(as_text(given), as_text(expected), "topic")
     if mode == "any_order":
         return (
             isinstance(given, list)

@@ -10,7 +10,7 @@ from eval_assets.suite.case import Expect, as_text
 from eval_assets.usercode.loading import explain
 
 # Part of every `rule_checks` fingerprint. Raise it when a check or the matcher could decide differently.
-RULES_REVISION = 4
+RULES_REVISION = 5
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Rule:
 
 
 def _wants_citation(expect: Expect) -> bool:
-    return not expect.handoff and (bool(expect.kb_docs) if expect.cited is None else expect.cited)
+    return bool(expect.kb_docs) and not expect.handoff if expect.cited is None else expect.cited
 
 
 BUILT_IN = {
@@ -34,7 +34,7 @@ BUILT_IN = {
     "must_call": Rule(actions.must_call, lambda expect: expect.must_call),
     "must_not_call": Rule(actions.must_not_call, lambda expect: expect.must_not_call),
     "effects": Rule(actions.effects, lambda expect: expect.effects),
-    "facts": Rule(wording.facts, lambda expect: expect.facts and not expect.handoff),
+    "facts": Rule(wording.facts, lambda expect: expect.facts),
     "forbid": Rule(wording.forbid, lambda expect: expect.forbid),
     "regex": Rule(reply_form.regex, lambda expect: expect.regex),
     "exact": Rule(reply_form.exact, lambda expect: expect.exact),

@@ -13,6 +13,6 @@ def facts(context: CheckContext) -> Finding:
 
 def forbid(context: CheckContext) -> Finding:
     banned = context.case.expect.forbid
-    matches = (find(turn, phrase) for turn in replies(context) for phrase in banned)
+    matches = (find(turn, phrase, "ban") for turn in replies(context) for phrase in banned)
     said = list(dict.fromkeys(filter(None, matches)))
     return Finding.of(not said, f"none of: {'; '.join(banned)}", f"says: {'; '.join(said)}" if said else "none present")

@@ -9,6 +9,7 @@ from pathlib import Path
 from eval_assets.checks.catalogue import asked_of
 from eval_assets.cli.output import Output
 from eval_assets.errors import UsageError, suggest
+from eval_assets.files.reading import Encoding
 from eval_assets.importers.bundle import Untranslated
 from eval_assets.importers.formats import read_file
 from eval_assets.importers.installing import STAND_IN, add_to_suite
@@ -39,9 +40,11 @@ def init_suite(output: Output, folder: Path, example: str) -> None:
     output.result({"suite": str(folder), "versions": version_names(folder), "files": [n.as_posix() for n in names]})
 
 
-def import_into(output: Output, file: Path, folder: Path, version: str | None, file_format: str | None) -> None:
+def import_into(
+    output: Output, file: Path, folder: Path, version: str | None, file_format: str | None, encoding: str | None
+) -> None:
     name = version or re.sub(r"[^A-Za-z0-9._-]+", "-", file.stem).strip("._-") or "imported"
-    file_format, bundle = read_file(file, file_format)
+    file_format, bundle = read_file(file, file_format, Encoding.of_option(encoding))
     installed = add_to_suite(bundle, folder, name)
     cases, attempts = len(bundle.cases), len(bundle.recordings)
     calls = sum(len(recording.get("tool_calls", [])) for recording in bundle.recordings)
@@ -90,10 +93,17 @@ def _list_untranslated(output: Output, entries: list[Untranslated]) -> None:
 
 
 def add_case(
-    output: Output, suite: Path, file: Path, scenario: str, record: str | None, file_format: str | None
+    output: Output,
+    suite: Path,
+    file: Path,
+    scenario: str,
+    record: str | None,
+    file_format: str | None,
+    encoding: str | None,
 ) -> None:
     loaded = Suite(suite)
-    added = add_phrasing(loaded, scenario, chosen_record(read_file(file, file_format)[1], file, record))
+    _, bundle = read_file(file, file_format, Encoding.of_option(encoding))
+    added = add_phrasing(loaded, scenario, chosen_record(bundle, file, record))
     case = added.case
     output.line(f"Added `{case.id}` at {case.source}. Like the rest of `{scenario}`, it is in the {case.split} split.")
     notes = [*added.notes, "These are a customer's own words: take out personal details before you commit them."]

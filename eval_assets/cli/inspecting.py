@@ -43,7 +43,7 @@ def validate_and_audit(output: Output, folder: Path) -> None:
     suite = workspace.suite
     versions = [suite.version(name) for name in version_names(suite.folder)]
     others = bool(suite.settings.checks.custom) or any(v.judges or v.agent.kind == "recorded" for v in versions)
-    weaknesses = audit_dataset(suite.cases, suite.settings.checks, has_other_checks=others)
+    weaknesses = audit_dataset(suite, has_other_checks=others)
     seen: Counter[str] = Counter()
     for weakness in weaknesses:
         seen[weakness.kind] += 1

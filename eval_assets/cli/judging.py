@@ -7,6 +7,7 @@ import typer
 from eval_assets.cli.output import Output
 from eval_assets.cli.running import bring_up_to_date
 from eval_assets.errors import Problems, UsageError
+from eval_assets.files.reading import Encoding
 from eval_assets.judges.kinds import pairwise_judges_of
 from eval_assets.pipeline import label_sheets
 from eval_assets.pipeline.evaluation import Evaluation
@@ -41,7 +42,13 @@ def export_labels(output: Output, folder: Path, file: Path, version: str, execut
 
 
 def import_labels(
-    output: Output, folder: Path, file: Path, version: str, execution: int | None, against: str | None
+    output: Output,
+    folder: Path,
+    file: Path,
+    version: str,
+    execution: int | None,
+    against: str | None,
+    encoding: str | None,
 ) -> None:
     problems = Problems()
     new: list[labels.Label] = []
@@ -55,7 +62,8 @@ def import_labels(
         if against:
             finders.append(label_sheets.reply_finder(_executions(workspace, "agent_runs", against, None)))
             names, meanings = list(pairwise_judges_of(suite, suite.version(version))), label_sheets.PREFERENCES
-        for place, row, given in label_sheets.read_sheet(file, names, meanings, problems, ignored):
+        saved_as = Encoding.of_option(encoding or suite.settings.encoding)
+        for place, row, given in label_sheets.read_sheet(file, saved_as, names, meanings, problems, ignored):
             with problems.collect():
                 (table, reply), *others = (find(place, row) for find in finders)
                 replies = reply, *(other for _, other in others)

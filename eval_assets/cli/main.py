@@ -41,6 +41,9 @@ Execution = Annotated[int | None, typer.Option(metavar="N", help="A number from 
 Trials = Annotated[int | None, typer.Option(min=1, metavar="K", help="Attempts for each case.")]
 ShowTest = Annotated[bool, typer.Option("--show-test", help="Show the test split's transcripts. It is logged.")]
 Budget = Annotated[float | None, typer.Option(min=0, metavar="SUM", help="Stop once this much is spent.")]
+FileEncoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of a file that is not Unicode, such as gb18030.")
+]
 HERE = Path()
 
 
@@ -225,6 +228,7 @@ def labels_import(
     file: LabelFile,
     version: LabelledVersion,
     against: Annotated[str | None, typer.Option(metavar="B", help="For pairwise labels: A, B or tie.")] = None,
+    encoding: FileEncoding = None,
     execution: Execution = None,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
@@ -233,7 +237,7 @@ def labels_import(
     from eval_assets.cli.judging import import_labels
 
     with command_output(as_json) as output:
-        import_labels(output, suite, file, version, execution, against)
+        import_labels(output, suite, file, version, execution, against, encoding)
 
 
 @app.command()
@@ -340,6 +344,7 @@ def import_file(
     into: Annotated[Path | None, typer.Option(metavar="DIR", help="The suite to make or extend.")] = None,
     version: Annotated[str | None, typer.Option(metavar="NAME", help="The file's name by default.")] = None,
     file_format: Annotated[str | None, typer.Option("--format", metavar="NAME", help="Recognized by default.")] = None,
+    encoding: FileEncoding = None,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -347,7 +352,7 @@ def import_file(
     from eval_assets.cli.creating import import_into
 
     with command_output(as_json) as output:
-        import_into(output, file, into or suite, version, file_format)
+        import_into(output, file, into or suite, version, file_format, encoding)
 
 
 cases_app = typer.Typer(help="Add to the dataset.", no_args_is_help=True, rich_markup_mode=None)
@@ -360,6 +365,7 @@ def add(
     scenario: Annotated[str, typer.Option(metavar="NAME", help="The scenario that it is a phrasing of.")],
     record: Annotated[str | None, typer.Option(metavar="ID", help="Which one, if the file holds several.")] = None,
     file_format: Annotated[str | None, typer.Option("--format", metavar="NAME", help="Recognized by default.")] = None,
+    encoding: FileEncoding = None,
     suite: SuiteFolder = HERE,
     as_json: AsJson = False,
 ) -> None:
@@ -367,7 +373,7 @@ def add(
     from eval_assets.cli.creating import add_case
 
     with command_output(as_json) as output:
-        add_case(output, suite, file, scenario, record, file_format)
+        add_case(output, suite, file, scenario, record, file_format, encoding)
 
 
 @app.command()

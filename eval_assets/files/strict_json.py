@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import Problems
-from eval_assets.files.reading import read_text
+from eval_assets.files.reading import Encoding, read_text
 
 MOST_DEPTH = 100
 
 
 def read_json_lines(
-    path: Path, name: str, problems: Problems, *, keep_digits: bool = False
+    path: Path, name: str, problems: Problems, *, keep_digits: bool = False, encoding: Encoding | None = None
 ) -> Iterator[tuple[int, Any]]:
     """Each line's number and value. A line that is not JSON is added to `problems`."""
     # Not splitlines(): U+2028 may stand unescaped inside a JSON string.
-    for number, line in enumerate(read_text(path, name).split("\n"), start=1):
+    for number, line in enumerate(read_text(path, name, encoding=encoding).split("\n"), start=1):
         if not line.strip():
             continue
         try:

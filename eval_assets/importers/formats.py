@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from eval_assets.errors import UsageError, suggest
+from eval_assets.files.reading import Encoding
 from eval_assets.importers import promptfoo, recordings, samples, spans, tau_bench, tickets, traces, transcripts
 from eval_assets.importers.bundle import Bundle
-from eval_assets.importers.source import Record, Source, read_source
+from eval_assets.importers.source import UNDECLARED, Record, Source, read_source
 from eval_assets.suite.table_files import NoHeaderError
 
 READERS: dict[str, Callable[[Source], Bundle]] = {
@@ -41,14 +42,14 @@ _SIGNS: dict[str, Callable[[Record], bool]] = {
 }
 
 
-def read_file(path: Path, file_format: str | None) -> tuple[str, Bundle]:
+def read_file(path: Path, file_format: str | None, encoding: Encoding = UNDECLARED) -> tuple[str, Bundle]:
     """The name of the format, and what the file holds."""
     if file_format is not None and file_format not in READERS:
         raise UsageError(f"There is no format `{file_format}`. {suggest(file_format, READERS)}")
     try:
-        source = read_source(path, lambda keys: _recognized(Record("", dict.fromkeys(keys))) is not None)
+        source = read_source(path, encoding, lambda keys: _recognized(Record("", dict.fromkeys(keys))) is not None)
     except NoHeaderError:
-        source = read_source(path)  # a promptfoo table may have variables alone
+        source = read_source(path, encoding)  # a promptfoo table may have variables alone
     first = source.records[0]
     if (name := file_format or _recognized(first)) is None:
         seen = f"has {', '.join(list(first.value)[:12])}" if isinstance(first.value, dict) else "is not an object"

@@ -69,7 +69,7 @@ def _tests_of(config: Json, source: Source) -> Iterator[Record]:
                 "save those tests as CSV or YAML, and name that file."
             )
         for path in paths:
-            yield from _tests_in(read_source(path))
+            yield from _tests_in(read_source(path, source.encoding))
 
 
 def _tests_in(source: Source) -> Iterator[Record]:

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import UsageError, describe
-from eval_assets.files.reading import read_text
+from eval_assets.files.reading import Encoding, read_text
 from eval_assets.suite.table_files import TABLE_SUFFIXES, IsHeader, read_table
 from eval_assets.suite.yaml_document import parse_yaml
 
+UNDECLARED = Encoding.of_option(None)
 _NEXT_VALUE = re.compile(r"\S")
 
 
@@ -37,32 +38,36 @@ class Record:
 class Source:
     path: Path
     records: list[Record]
+    encoding: Encoding = UNDECLARED
+    """Also that of the files which it names."""
 
     @property
     def is_table(self) -> bool:
         return self.path.suffix.lower() in TABLE_SUFFIXES
 
 
-def read_source(path: Path, is_header: IsHeader = any) -> Source:
+def read_source(path: Path, encoding: Encoding = UNDECLARED, is_header: IsHeader = any) -> Source:
     if (suffix := path.suffix.lower()) in TABLE_SUFFIXES:
-        records = [Record(f"{path}:{number}", row) for number, row in read_table(path, str(path), is_header)]
+        rows = read_table(path, str(path), is_header, encoding)
+        records = [Record(f"{path}:{number}", row) for number, row in rows]
     else:
-        records = _yaml(path) if suffix in (".yaml", ".yml") else _json(path)
+        text = read_text(path, str(path), encoding=encoding)
+        records = _yaml(path, text) if suffix in (".yaml", ".yml") else _json(path, text)
     if not records:
         raise UsageError(f"{path}: the file holds no record, so there is nothing to import.")
-    return Source(path, records)
+    return Source(path, records, encoding)
 
 
-def _yaml(path: Path) -> list[Record]:
-    document = parse_yaml(read_text(path, str(path)), str(path), lambda _: True)
+def _yaml(path: Path, text: str) -> list[Record]:
+    document = parse_yaml(text, str(path), lambda _: True)
     if isinstance(document.value, list):
         return [Record(document.place((index,)), item) for index, item in enumerate(document.value)]
     return [] if document.value is None else [Record(str(path), document.value)]
 
 
-def _json(path: Path) -> list[Record]:
+def _json(path: Path, text: str) -> list[Record]:
     """A run of JSON values, since collectors and loggers write one to a line whatever the file is called."""
-    text, decode = read_text(path, str(path)), json.JSONDecoder().raw_decode
+    decode = json.JSONDecoder().raw_decode
     records, end, line, counted = [], 0, 1, 0
     while start := _NEXT_VALUE.search(text, end):
         line, counted = line + text.count("\n", counted, start.start()), start.start()

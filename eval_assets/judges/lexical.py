@@ -18,6 +18,8 @@ from eval_assets.suite.judge_settings import LexicalJudgeSettings
 from eval_assets.text.claims import claims
 from eval_assets.text.folding import LETTERS, fold
 from eval_assets.text.numbers import split_numbers
+from eval_assets.text.numerals import scaled, sure_digits
+from eval_assets.text.traditional import simplified
 
 DEFAULT_THRESHOLD: float = 0.6  # Chosen by benchmarks/lexical_agreement.py.
 
@@ -44,7 +46,7 @@ class LexicalJudge:
     def __init__(self, settings: LexicalJudgeSettings) -> None:
         self._threshold = DEFAULT_THRESHOLD if settings.threshold is None else settings.threshold
         self.questions: list[Question] = []
-        self.identity = {"kind": "lexical", "threshold": self._threshold, "revision": 1}
+        self.identity = {"kind": "lexical", "threshold": self._threshold, "revision": 2}
 
     def reads(self, case: Case) -> object:
         return None
@@ -60,9 +62,9 @@ def judge_overlap(reply: str, sources: Sequence[str], threshold: float = DEFAULT
     vocabularies = [_vocabulary(source) for source in sources]
     known_numbers = {number for vocabulary in vocabularies for number in vocabulary.numbers}
     known_terms = {term for vocabulary in vocabularies for term in vocabulary.terms}
-    sentences = claims(reply)
+    sentences = claims(simplified(reply))
 
-    stated = dict.fromkeys(number for sentence in sentences for number in _numbers(sentence))
+    stated = dict.fromkeys(number for sentence in sentences for number in _numbers(scaled(sentence)))
     shares = [(share, sentence) for sentence in sentences if (share := _share(sentence, known_terms)) is not None]
     problems = []
     if unsupported := [number for number in stated if number not in known_numbers]:
@@ -82,9 +84,9 @@ def judge_overlap(reply: str, sources: Sequence[str], threshold: float = DEFAULT
 
 @lru_cache(maxsize=512)  # The same articles come back for many replies.
 def _vocabulary(source: str) -> _Vocabulary:
-    text = fold(_decode_json(source))
+    text = fold(simplified(_decode_json(source)))
     pairs = (run[index : index + 2] for run in _chinese_runs(text) for index in range(len(run) - 1))
-    return _Vocabulary(frozenset(_numbers(text)), frozenset([*_stems(text), *pairs]))
+    return _Vocabulary(frozenset(_numbers(sure_digits(text))), frozenset([*_stems(text), *pairs]))
 
 
 def _decode_json(source: str) -> str:

@@ -1,5 +1,6 @@
 """Weaknesses of a dataset that would flatter or blur its numbers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from eval_assets.checks.finding import CheckContext
 from eval_assets.checks.transcript import strings
 from eval_assets.status import Status
 from eval_assets.suite.case import Case
+from eval_assets.suite.folder import Suite
 from eval_assets.suite.settings import CheckSettings
 from eval_assets.suite.split import SPLITS
 from eval_assets.text.matching import contains, normalize
@@ -19,6 +21,7 @@ _SIMILAR_PERCENT = 85
 _MOST_COMPARED = 5_000
 _COMPARED_CHARS = 1_000
 _BLOCK = 500
+_COMMA_IN_WORDS = re.compile(r"[，、]|,(?!\d{3})")
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,38 @@ class Weakness:
     message: str
 
 
-def audit_dataset(cases: list[Case], settings: CheckSettings, *, has_other_checks: bool) -> list[Weakness]:
+def audit_dataset(suite: Suite, *, has_other_checks: bool) -> list[Weakness]:
+    cases, settings = suite.cases, suite.settings.checks
     texts = ["\n".join(strings(case.input)) for case in cases]
     return [
+        *_ignored_columns(suite),
+        *_lists_in_one_ban(cases),
         *_near_duplicates(cases, [normalize(text)[-_COMPARED_CHARS:] for text in texts]),
         *_twin_scenarios(cases),
         *_lacking(cases),
         *_facts_in_input(cases, texts),
         *_passed_by_silence(cases, settings, has_other_checks),
     ]
+
+
+def _ignored_columns(suite: Suite) -> Iterator[Weakness]:
+    for file, columns in suite.ignored_columns.items():
+        yield Weakness(
+            "ignored_column",
+            f"{file}: these columns are ignored: {', '.join(f'`{column}`' for column in columns)}. If one holds an "
+            "expectation, rename it, or map it in suite.yaml, as in `fields: {forbid: its name}`.",
+        )
+
+
+def _lists_in_one_ban(cases: list[Case]) -> Iterator[Weakness]:
+    first_with = {ban: case for case in reversed(cases) for ban in case.expect.forbid}
+    for ban, case in first_with.items():
+        if _COMMA_IN_WORDS.search(ban):
+            yield Weakness(
+                "list_in_one_ban",
+                f"{case.source}: the ban {ban!r} is one phrase, and hits only a reply that has all of it. "
+                "If it is several, part them with `|`.",
+            )
 
 
 def _near_duplicates(cases: list[Case], texts: list[str]) -> Iterator[Weakness]:
@@ -100,7 +126,7 @@ def _lacking(cases: list[Case]) -> Iterator[Weakness]:
 
 def _facts_in_input(cases: list[Case], texts: list[str]) -> Iterator[Weakness]:
     for case, text in zip(cases, texts, strict=True):
-        if not case.expect.handoff and (given := [fact for fact in case.expect.facts if contains(text, fact)]):
+        if given := [fact for fact in case.expect.facts if contains(text, fact)]:
             yield Weakness(
                 "fact_in_input",
                 f"{case.source}: the input of `{case.id}` already holds the fact {', '.join(map(repr, given))}, "

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from eval_assets.agents.rows import result_of
 from eval_assets.errors import Problems, UsageError, nearest, suggest
+from eval_assets.files.reading import Encoding
 from eval_assets.judges.material import material_of
 from eval_assets.pipeline.labelling import Reply, raters_of, replies_of
 from eval_assets.stats.sampling import draw_sample
@@ -78,12 +79,17 @@ def _as_text(cell: str) -> str:
 
 
 def read_sheet(
-    path: Path, names: list[str], meanings: dict[str, object], problems: Problems, ignored: list[str]
+    path: Path,
+    encoding: Encoding,
+    names: list[str],
+    meanings: dict[str, object],
+    problems: Problems,
+    ignored: list[str],
 ) -> Iterator[tuple[str, Row, dict[str, object]]]:
     """Each labelled row: its place, its cells, and its labels by judge. A blank cell is no label."""
     columns = {column_key(spelling): name for name in names for spelling in (f"judge_{name}", name)}
     columns = {key: name for key, name in columns.items() if key not in ("id", *_CONTEXT)}
-    for index, (number, cells) in enumerate(read_table(path, path.name, lambda keys: "id" in keys)):
+    for index, (number, cells) in enumerate(read_table(path, path.name, lambda keys: "id" in keys, encoding)):
         if index == 0:
             _check_columns(path, list(cells), columns)
             ignored += [key for key in cells if key not in (*columns, "id", *_CONTEXT)]

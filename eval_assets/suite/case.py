@@ -77,17 +77,14 @@ class Expect(Strict):
         """The one that a case is grouped under."""
         return alternatives(self.category[0])[0] if self.category else None
 
-    def overridden_by(self, other: "Expect") -> "Expect":
+    def extended_by(self, other: "Expect") -> "Expect":
+        """Each key that `other` sets replaces ours, but banned phrases add up."""
         if not self.model_fields_set:
             return other
-        return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
-
-    def extended_by(self, other: "Expect") -> "Expect":
-        """As `overridden_by`, but banned phrases add up."""
-        merged = self.overridden_by(other)
-        if not self.forbid:
-            return merged
-        return merged.model_copy(update={"forbid": list(dict.fromkeys([*self.forbid, *other.forbid]))})
+        update = {key: getattr(other, key) for key in other.model_fields_set}
+        if self.forbid:
+            update["forbid"] = list(dict.fromkeys([*self.forbid, *other.forbid]))
+        return self.model_copy(update=update)
 
 
 class SimulatedUser(Strict):

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from eval_assets.errors import Problems, UsageError, nearest
-from eval_assets.files.reading import read_text
+from eval_assets.files.reading import Encoding, read_text
 from eval_assets.files.strict_json import parse_json, read_json_lines
 from eval_assets.suite.case import FREE_FORM_KEYS, Expect, Input, Kind, SimulatedUser
 from eval_assets.suite.columns import Columns, from_parquet
@@ -80,11 +80,11 @@ class Entry:
 _Located = Iterator[tuple[Any, Locate]]
 
 
-def read_entries(path: Path, name: str, columns: Columns, problems: Problems) -> Iterator[Entry]:
+def read_entries(path: Path, name: str, columns: Columns, encoding: Encoding, problems: Problems) -> Iterator[Entry]:
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise UsageError(f"{name}: cases are read from {', '.join(_READERS)} files. Convert it, or narrow `cases:`.")
-    for value, locate in reader(path, name, problems, columns):
+    for value, locate in reader(path, name, encoding, problems, columns):
         try:
             if reader is _read_table or (reader is not _read_yaml and columns.renames(value)):
                 value = columns.as_case(value, locate(()))
@@ -96,14 +96,14 @@ def read_entries(path: Path, name: str, columns: Columns, problems: Problems) ->
             yield Entry(written, locate)
 
 
-def _read_jsonl(path: Path, name: str, problems: Problems, _: Columns) -> _Located:
-    for line, value in read_json_lines(path, name, problems, keep_digits=True):
+def _read_jsonl(path: Path, name: str, encoding: Encoding, problems: Problems, _: Columns) -> _Located:
+    for line, value in read_json_lines(path, name, problems, keep_digits=True, encoding=encoding):
         yield value, partial(_whole_line, f"{name}:{line}")
 
 
-def _read_json(path: Path, name: str, *_: object) -> _Located:
+def _read_json(path: Path, name: str, encoding: Encoding, *_: object) -> _Located:
     try:
-        _prefix, value = _unwrapped(parse_json(read_text(path, name), keep_digits=True))
+        _prefix, value = _unwrapped(parse_json(read_text(path, name, encoding=encoding), keep_digits=True))
     except JSONDecodeError as error:
         advice = "Name a file with one case a line .jsonl" if error.msg == "Extra data" else "Mend it"
         raise UsageError(
@@ -115,10 +115,10 @@ def _read_json(path: Path, name: str, *_: object) -> _Located:
         yield item, partial(_whole_line, f"{name}:item {number}")
 
 
-def _read_table(path: Path, name: str, _: Problems, columns: Columns) -> _Located:
+def _read_table(path: Path, name: str, encoding: Encoding, _: Problems, columns: Columns) -> _Located:
     is_parquet = path.suffix.lower() == ".parquet"
     try:
-        for number, row in read_table(path, name, columns.is_header):
+        for number, row in read_table(path, name, columns.is_header, encoding, unnamed=True):
             yield from_parquet(row) if is_parquet else row, partial(_whole_line, f"{name}:{number}")
     except NoHeaderError as error:
         raise UsageError(
@@ -131,8 +131,8 @@ def _whole_line(place: str, _: KeyPath) -> str:
     return place
 
 
-def _read_yaml(path: Path, name: str, *_: object) -> _Located:
-    document = parse_yaml(read_text(path, name, _MOST_YAML_BYTES), name, _is_free_form)
+def _read_yaml(path: Path, name: str, encoding: Encoding, *_: object) -> _Located:
+    document = parse_yaml(read_text(path, name, _MOST_YAML_BYTES, encoding), name, _is_free_form)
     prefix, value = _unwrapped(document.value)
     if isinstance(value, list):
         for index, item in enumerate(value):
@@ -160,7 +160,7 @@ def _is_free_form(path: KeyPath) -> bool:
     return bool(in_phrasing) and in_phrasing[0] not in Phrasing.model_fields
 
 
-_READERS: dict[str, Callable[[Path, str, Problems, Columns], _Located]] = {
+_READERS: dict[str, Callable[[Path, str, Encoding, Problems, Columns], _Located]] = {
     ".yaml": _read_yaml,
     ".yml": _read_yaml,
     ".jsonl": _read_jsonl,

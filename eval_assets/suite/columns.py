@@ -33,6 +33,8 @@ _LISTS = {
 _SWITCHES = ("handoff", "cited", "no_tool_errors", "language")
 _OPENS_AS_JSON = re.compile(r"""[\[{]\s*["'“]|\[\s*\{|\[\s*\]$|\{\s*\}$""")
 _LIST_OF_TEXTS = re.compile(r'\[\s*(".*"\s*)?\]$', re.DOTALL)
+_UNQUOTED_LIST = re.compile(r"\[(?=.*[,，、])[^\[\]]*\]", re.DOTALL)
+_SPACED_NUMBERS = re.compile(r"\[[-0-9.]+(?:, [-0-9.]+)+\]")
 _SPOILT = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)|\d(?:\.\d+)?E\+[1-9]\d")
 _DECIMAL_COMMA = re.compile(r"(?<=^0),|,(?=\d{1,2}$)")  # 1,200 could be either, and is refused
 _ABSENT = object()
@@ -47,6 +49,7 @@ class Columns:
 
     fields: dict[str, str]
     found: set[str] = field(default_factory=set)
+    ignored: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._sources = {ours: column_key(theirs) for ours, theirs in self.fields.items()}
@@ -97,10 +100,12 @@ class Columns:
             _take(others, self._sources[ours])
         lacking = frozenset(source for ours, source in self._sources.items() if ours not in mapped)
         for key, value in others.items():
-            if (path := _path_of(key)) is None:
-                if problem := _why_not_ignored(key, lacking):
-                    raise UsageError(f"{file}: {problem}")
-            elif path not in taken:
+            path = _path_of(key)
+            if path is None and (problem := _why_not_ignored(key, lacking)):
+                raise UsageError(f"{file}: {problem}")
+            if path is None or path in taken:
+                self.ignored.setdefault(file, {})[key] = None
+            else:
                 cells.append((path, value))
         return cells
 
@@ -196,6 +201,8 @@ def _opens_as_list(key: str, cell: str) -> bool:
 
 
 def _several(key: str, cell: str) -> list[Any]:
+    if _LISTS[key] is _PHRASE_GAP and _UNQUOTED_LIST.fullmatch(cell) and not _SPACED_NUMBERS.fullmatch(cell):
+        raise ValueError(f'is {cell}, which could be one phrase or several. Quote each, as in ["1,200", "a, b"]')
     if key != "regex" and cell.startswith("["):
         with suppress(ValueError):
             return list(parse_json(cell, keep_digits=True))

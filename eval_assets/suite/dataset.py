@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import Problems, UsageError
+from eval_assets.files.reading import Encoding
 from eval_assets.fingerprint import digest
 from eval_assets.suite.case import Case, Dialogue, Expect, SimulatedUser
 from eval_assets.suite.case_files import Entry, Row, read_entries
@@ -38,9 +39,15 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def load_cases(
-    folder: Path, patterns: list[str], fields: dict[str, str], defaults: Expect, test_percent: int, locate: Locate
+    folder: Path,
+    patterns: list[str],
+    columns: Columns,
+    encoding: Encoding,
+    defaults: Expect,
+    test_percent: int,
+    locate: Locate,
 ) -> list[Case]:
-    problems, columns, where = Problems(), Columns(fields), locate(("cases",))
+    problems, where = Problems(), locate(("cases",))
     columns.require_known(locate(("fields",)))
     paths: dict[Path, None] = {}
     for pattern in patterns:
@@ -52,7 +59,7 @@ def load_cases(
     entries: list[Entry] = []
     for path in paths:
         with problems.collect():
-            entries += read_entries(path, Path(os.path.relpath(path, folder)).as_posix(), columns, problems)
+            entries += read_entries(path, Path(os.path.relpath(path, folder)).as_posix(), columns, encoding, problems)
     if not problems:
         columns.require_found(locate(("fields",)))
 
@@ -90,10 +97,10 @@ def _scenario_name(entry: Entry) -> str:
 
 def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
     written, scenario = entry.written, _scenario_name(entry)
-    expect = defaults.extended_by(written.expect)
     if isinstance(written, Row):
         case_id = written.id or default_id(written.scenario, written.input)
         tags, dialogue = list(dict.fromkeys(written.tags)), _dialogue(written.turns, written.user)
+        expect = _merged(defaults, written.expect)
         yield Case(
             case_id, scenario, split, written.input, tags, expect, entry.locate(()), written.kind or "open", dialogue
         )
@@ -105,7 +112,7 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
             split=split,
             input=phrasing.input,
             tags=list(dict.fromkeys(written.tags + phrasing.tags)),
-            expect=expect.overridden_by(phrasing.expect),
+            expect=_merged(defaults, written.expect, phrasing.expect),
             source=entry.locate(("phrasings", index)),
             kind=phrasing.kind or written.kind or "open",
             dialogue=_dialogue(
@@ -113,6 +120,18 @@ def _expand(entry: Entry, defaults: Expect, split: Split) -> Iterator[Case]:
                 phrasing.user if "user" in phrasing.model_fields_set else written.user,
             ),
         )
+
+
+def _merged(suite: Expect, scenario: Expect, phrasing: Expect | None = None) -> Expect:
+    own = scenario.extended_by(phrasing) if phrasing else scenario
+    merged = suite.extended_by(own)
+    # A row cannot lift the suite's bans, since a program that writes rows puts `[]` wherever it has nothing to say.
+    if phrasing and "forbid" in phrasing.model_fields_set and not phrasing.forbid:
+        merged = merged.model_copy(update={"forbid": []})
+    if merged.handoff and not suite.handoff:
+        # What the suite asks of every answer is not asked of a hand-off.
+        merged = merged.model_copy(update={"facts": own.facts, "cited": own.cited})
+    return merged
 
 
 def _dialogue(turns: list[str], user: SimulatedUser | None) -> Dialogue | None:

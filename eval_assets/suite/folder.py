@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import Problems, UsageError, nearest, suggest
-from eval_assets.files.reading import read_text
+from eval_assets.files.reading import Encoding, read_text
 from eval_assets.suite.agent_settings import AgentSettings
 from eval_assets.suite.case import FREE_FORM_KEYS, Case, Expect
+from eval_assets.suite.columns import Columns
 from eval_assets.suite.dataset import load_cases
 from eval_assets.suite.judge_settings import JudgeSettings
 from eval_assets.suite.setting_types import NAME_PATTERN
@@ -46,6 +47,8 @@ class Suite:
             self.settings = validated(SuiteSettings, self.document.value, self.document.place)
         except UsageError as error:
             raise UsageError(*error.problems, *self._problems_of_cases()) from None
+        self.encoding = Encoding.of_setting(self.settings.encoding)
+        self._columns = Columns(self.settings.fields)
 
     def _problems_of_cases(self) -> list[str]:
         """So that a typo in the settings does not hide them."""
@@ -55,8 +58,9 @@ class Suite:
         patterns = [patterns] if isinstance(patterns, str) else patterns
         if patterns and isinstance(patterns, list) and isinstance(fields, dict):
             with problems.collect():
-                fields = {ours: str(theirs) for ours, theirs in fields.items()}
-                load_cases(self.folder, list(map(str, patterns)), fields, Expect(), 0, self.document.place)
+                place, columns = self.document.place, Columns({ours: str(theirs) for ours, theirs in fields.items()})
+                needed = validated(SuiteSettings, {"cases": patterns, "encoding": written.get("encoding")}, place)
+                load_cases(self.folder, needed.cases, columns, Encoding.of_setting(needed.encoding), Expect(), 0, place)
         return problems
 
     @cached_property
@@ -65,11 +69,18 @@ class Suite:
         return load_cases(
             self.folder,
             settings.cases,
-            settings.fields,
+            self._columns,
+            self.encoding,
             settings.expect,
             settings.split.test_percent,
             self.document.place,
         )
+
+    @property
+    def ignored_columns(self) -> dict[str, dict[str, None]]:
+        """For each case file that has any."""
+        _ = self.cases
+        return self._columns.ignored
 
     def version(self, name: str) -> Version:
         source = f"prompts/{name}.md"

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field
 
+from eval_assets.files.reading import valid_encoding
 from eval_assets.suite.agent_settings import AgentSettings
 from eval_assets.suite.case import Expect
 from eval_assets.suite.expectation_types import valid_pattern
@@ -80,6 +81,7 @@ class VersionSettings(Strict):
 class SuiteSettings(VersionSettings):
     cases: Annotated[Words, Field(min_length=1)]
     fields: Annotated[dict[str, Word], MayBeEmpty] = Field(default_factory=dict)
+    encoding: Annotated[Word, AfterValidator(valid_encoding)] | None = None
     split: Annotated[SplitSettings, MayBeEmpty] = Field(default_factory=SplitSettings)
     expect: Annotated[Expect, MayBeEmpty] = Field(default_factory=Expect)
     baseline: VersionName | None = None

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import UsageError
-from eval_assets.files.reading import MOST_BYTES, read_text, require_size, unix_lines
+from eval_assets.files.reading import MOST_BYTES, Encoding, read_text, require_size, unix_lines
 from eval_assets.suite.workbook import Sheet, read_sheets
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -40,19 +40,20 @@ def column_key(header: str) -> str:
     return ".".join(re.sub(r"[\s-]+", "_", part.strip()) for part in visible.split("."))
 
 
-def read_table(path: Path, name: str, is_header: IsHeader) -> Rows:
+def read_table(path: Path, name: str, is_header: IsHeader, encoding: Encoding, *, unnamed: bool = False) -> Rows:
     """Each row that is not blank, with its number as a spreadsheet shows it.
 
     Every row has every column, and a blank cell is "". Text loses its outer spaces; Parquet's other values keep
     their types. `is_header` is given a row's keys, and the rows above the first that it accepts are passed over.
+    With `unnamed`, a filled cell under a blank header has a key too, such as `(column_3)`.
     """
     suffix = path.suffix.lower()
     if suffix not in TABLE_SUFFIXES:
         raise UsageError(f"{name}: tables are read from {', '.join(TABLE_SUFFIXES)} files. Save it as one of them.")
     if suffix == ".parquet":
         return _parquet_rows(path, name, is_header)
-    grid = _sheet(path, name, is_header) if suffix == ".xlsx" else _delimited(path, name, is_header)
-    return _under_header(grid, name, is_header)
+    grid = _sheet(path, name, is_header) if suffix == ".xlsx" else _delimited(path, name, is_header, encoding)
+    return _under_header(grid, name, is_header, unnamed)
 
 
 def _keys(cells: Iterable[str]) -> list[str]:
@@ -65,8 +66,8 @@ def _header_width(grid: Iterable[list[str]], is_header: IsHeader) -> int:
     return 0
 
 
-def _delimited(path: Path, name: str, is_header: IsHeader) -> Iterator[list[str]]:
-    text = read_text(path, name)
+def _delimited(path: Path, name: str, is_header: IsHeader, encoding: Encoding) -> Iterator[list[str]]:
+    text = read_text(path, name, encoding=encoding)
     csv.field_size_limit(MOST_BYTES)
     # The header settles the delimiter: the cells below it are prose, full of commas and semicolons.
     delimiters = "\t,;|，" if path.suffix.lower() == ".tsv" else ",;\t|，"
@@ -104,7 +105,7 @@ def _sheet(path: Path, name: str, is_header: IsHeader) -> Iterable[list[str]]:
     return sheet.rows
 
 
-def _under_header(grid: Iterable[list[str]], name: str, is_header: IsHeader) -> Rows:
+def _under_header(grid: Iterable[list[str]], name: str, is_header: IsHeader, unnamed: bool) -> Rows:
     stripped = ([unix_lines(cell).strip() for cell in row] for row in grid)
     rows = ((number, cells) for number, cells in enumerate(stripped, start=1) if any(cells))
     first: list[str] = []
@@ -131,7 +132,8 @@ def _under_header(grid: Iterable[list[str]], name: str, is_header: IsHeader) -> 
                     f"{name}:{number}: this is a second header, unlike the first. Keep one, or split the file."
                 )
         elif cells != header:
-            yield number, {key: cell for key, cell in zip_longest(keys, cells, fillvalue="") if key}
+            row = enumerate(zip_longest(keys, cells, fillvalue=""), start=1)
+            yield number, {key or f"(column_{at})": cell for at, (key, cell) in row if key or (unnamed and cell)}
 
 
 def _require_distinct(keys: list[str], place: str) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import yaml
@@ -17,6 +18,25 @@ _INTEGER = re.compile(r"-?(0|[1-9]\d{0,999})", re.ASCII)
 _FLOAT = re.compile(r"-?(0|[1-9]\d*)?\.\d+([eE][-+]?\d+)?", re.ASCII)
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _BOOLEANS = {"true": True, "false": False}
+
+# Under these keys stands text in a person's own words, which YAML's `#` and `,` would cut short without a sign.
+_PROSE_KEYS = {
+    "facts",
+    "forbid",
+    "exact",
+    "regex",
+    "answer",
+    "notes",
+    "phrasings",
+    "turns",
+    "goal",
+    "persona",
+    "instructions",
+}
+_OBJECT_KEYS = {"input", "args", "effects", "extra", "vars"}
+_LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
+_NO_COMMENT = re.compile(r"[ \t]+#+[^\s#]\S*| # [A-Z-]*\d\S*")
+_CUT_NUMBER = re.compile(r"\d,\d")
 
 _MOST_REPEATED = 2_000_000
 _CHARS_A_VALUE = 100
@@ -50,12 +70,16 @@ class Document:
 def parse_yaml(text: str, name: str, is_typed: Callable[[KeyPath], bool], first_line: int = 1) -> Document:
     """Scalars stay text, for pydantic to convert, except at the free-form paths where `is_typed` holds."""
 
+    lines = _LINE_BREAK.split(text)
+
     def refuse(node: yaml.Node | yaml.Event, cause: str) -> UsageError:
         return UsageError(f"{name}:{(node.start_mark.line if node.start_mark else 0) + first_line}: {cause}")
 
     def build(node: yaml.Node, path: KeyPath) -> Any:
         if len(path) > MOST_DEPTH:
             raise refuse(node, _TOO_DEEP)
+        if cause := _cut_text(node, path, lines):
+            raise refuse(node, cause)
         if isinstance(node, yaml.SequenceNode):
             return [build(item, (*path, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
@@ -98,6 +122,42 @@ def parse_yaml(text: str, name: str, is_typed: Callable[[KeyPath], bool], first_
         ) from None
     except RecursionError:
         raise UsageError(f"{name}: mappings are merged into one another too deeply. Flatten them.") from None
+
+
+def _cut_text(node: yaml.Node, path: KeyPath, lines: list[str]) -> str | None:
+    """Why valid YAML does not say what its writer meant, if it does not."""
+    if isinstance(node, yaml.ScalarNode):
+        rest = "" if node.style else _after(node, lines)
+        if "#" in rest and (lost := _NO_COMMENT.match(rest)) and _holds_prose(path):
+            return (
+                f"`{lost[0].strip()}` and the rest of its line would be dropped as a comment. Put the whole text in "
+                "quotes. If it is a comment, put two spaces before the `#` and one after it."
+            )
+    elif isinstance(node, yaml.MappingNode):
+        for key, child in node.value if node.flow_style else ():
+            if child.value == "" and not _after(key, lines).lstrip().startswith(":") and _holds_prose(path):
+                return f"a comma cuts `{key.value}` off the text before it. Put the whole text in quotes."
+    elif isinstance(node, yaml.SequenceNode) and node.flow_style and path and path[-1] in _PROSE_KEYS:
+        for left, right in pairwise(node.value):
+            is_plain = isinstance(left, yaml.ScalarNode) and not left.style
+            if is_plain and _CUT_NUMBER.match(left.value[-1:] + _after(left, lines)):
+                return (
+                    f"`{left.value},{right.value}` would be read as two entries. Put it in quotes, "
+                    "or put a space after the comma if two are meant."
+                )
+    return None
+
+
+def _after(node: yaml.Node, lines: list[str]) -> str:
+    end = node.end_mark
+    return lines[end.line][end.column : end.column + 200] if end.line < len(lines) else ""
+
+
+def _holds_prose(path: KeyPath) -> bool:
+    keys = [step for step in path if isinstance(step, str)]
+    # The second is a key of an input object that is written as a bare phrasing.
+    is_bare = keys[-2:-1] == ["phrasings"] and keys[-1] not in ("id", "tags", "kind")
+    return not _PROSE_KEYS.isdisjoint(keys[-1:]) or is_bare or not _OBJECT_KEYS.isdisjoint(keys)
 
 
 def _require_bounds(text: str, refuse: Callable[[yaml.Event, str], UsageError]) -> None:

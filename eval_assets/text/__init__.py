@@ -1,1 +1,1 @@
-"""Text comparison for Chinese and English. Standard library only."""
+"""Text comparison for Chinese and English."""

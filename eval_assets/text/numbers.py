@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
 _CURRENCY = r"(?:(?:us|hk)?[$¥€£])"
@@ -28,17 +29,27 @@ _RANGE_WITH_UNITS = re.compile(
     rf"-(?={_CURRENCY}?[0-9])"
 )
 _HYPHEN_BEFORE_NUMBER = re.compile(rf"-(?<![\s0-9]-){_CURRENCY}?[0-9]")
-# Stretches in which a number names something and counts nothing.
-_LABEL = re.compile(
-    r"""
-    (?<![a-z0-9]) (?: https?://[!-~]++ | [a-z]++ (?:[-_][a-z0-9]++)++ | [a-z][0-9][-_a-z0-9]*+ )
-    | \[ \^? [0-9]{1,2} \]                                           # a footnote
-    | (?<=[0-9]{4}) [-/][01]?[0-9] [-/][0-3]?[0-9] (?![0-9])         # month and day
+CITATION = r"[\[【][a-z]++(?:[-_][a-z0-9]++)++(?<=[0-9])[\]】]"
+LINK = r"https?://[!-~]++"
+# Stretches in which a number names something, and counts nothing.
+_NAME = re.compile(rf"(?<![a-z0-9])(?:{LINK}|[a-z]++(?:[-_][a-z0-9]++)++|[a-z][0-9][-_a-z0-9]*+)")
+_PLACE = re.compile(
+    rf"""
+      \[ \^? [0-9]{{1,2}} \] | {CITATION}                              # a footnote
+    | (?<=[0-9]{{4}}) [-/][01]?[0-9] [-/][0-3]?[0-9] (?![0-9])         # month and day
     | (?<=[0-9]) :[0-5][0-9] (?![0-9]|\.[0-9]|[ ]?[元天个次%])          # minutes and seconds
     """,
     re.VERBOSE,
 )
+_VERSION = re.compile(r"(?:(?<![a-z0-9])v|version:? ?|版本[号为是:]{0,2} ?)[0-9]++\.[0-9]")
 _LIST_MARKER = re.compile(r"^[ #>]*+\(?([0-9]{1,2})(?:[.)] ++(?=\S)|[.)、](?=[^\s0-9]))", re.MULTILINE)
+
+
+class Role(Enum):
+    AMOUNT = auto()
+    NAME = auto()  # Part of an identifier or a link.
+    PLACE = auto()  # Part of a citation, a date or a time, or a list's numbering.
+    VERSION = auto()  # In which 1.10 is not 1.1.
 
 
 class Number(NamedTuple):
@@ -46,7 +57,8 @@ class Number(NamedTuple):
 
     before: str
     value: str
-    is_label: bool  # Part of an identifier, link, date or time, or a list's numbering.
+    written: str
+    role: Role
 
 
 def split_numbers(folded: str) -> tuple[list[Number], str]:
@@ -56,7 +68,7 @@ def split_numbers(folded: str) -> tuple[list[Number], str]:
     matches = list(_NUMBER.finditer(folded))
     if not matches:
         return [], folded
-    labels = {position for start, end in _label_spans(folded) for position in range(start, end)}
+    roles = {position: role for role, span in _role_spans(folded) for position in range(*span)}
     numbers = []
     position = 0
     for match in matches:
@@ -64,7 +76,7 @@ def split_numbers(folded: str) -> tuple[list[Number], str]:
         if match["minus"] and value != "0":
             value = "-" + value
         before = folded[position : match.start()] + (match["currency"] or "")  # -¥5 becomes ¥-5.
-        numbers.append(Number(before, value, match.start("digits") in labels))
+        numbers.append(Number(before, value, match["digits"], roles.get(match.start("digits"), Role.AMOUNT)))
         position = match.end()
     return numbers, folded[position:]
 
@@ -74,11 +86,13 @@ def strip_list_markers(folded: str) -> str:
     return _LIST_MARKER.sub("", folded)
 
 
-def _label_spans(folded: str) -> Iterator[tuple[int, int]]:
-    yield from (match.span() for match in _LABEL.finditer(folded))
+def _role_spans(folded: str) -> Iterator[tuple[Role, tuple[int, int]]]:
+    """Where two overlap, the later holds."""
+    for role, pattern in ((Role.NAME, _NAME), (Role.VERSION, _VERSION), (Role.PLACE, _PLACE)):
+        yield from ((role, match.span()) for match in pattern.finditer(folded))
     markers = list(_LIST_MARKER.finditer(folded))
     if any(marker[1] == "1" for marker in markers):  # Without a first item, "14. That is the limit" is an answer.
-        yield from (marker.span(1) for marker in markers)
+        yield from ((Role.PLACE, marker.span(1)) for marker in markers)
 
 
 def _canonical(digits: str) -> str:
