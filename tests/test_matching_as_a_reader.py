@@ -1,7 +1,9 @@
 """What a reader finds in a reply, does not find, and would hesitate over."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -156,6 +158,7 @@ READINGS = [
     ("2.0", "v2.0 ‖ version 2.0", "", "v2.01"),
     ("1.10", "v1.10 ‖ ¥1.1", "", "v1.1 ‖ 版本 1.1"),
     ("1.1", "", "", "version 1.10"),
+    ("2026年10月1日", "2026-10-01", "01/10/2026 ‖ 10/1/2026", "10/2/2026"),
     # Phone and card numbers
     (
         "13812345678",
@@ -183,6 +186,16 @@ def test_a_fact_needs_certainty_and_a_ban_is_hit_in_doubt(phrase, said, doubtful
     wanted = {reply: verdicts for verdicts, replies in columns.items() for reply in replies.split(" ‖ ") if reply}
     found = {reply: (contains(reply, phrase), contains(reply, phrase, "ban")) for reply in wanted}
     assert {reply: found[reply] for reply in wanted if found[reply] != wanted[reply]} == {}
+
+
+def test_every_example_in_the_docs_holds():
+    page = (Path(__file__).parents[1] / "docs" / "matching.md").read_text(encoding="utf-8")
+    rows = [line.split("|")[-5:-1] for line in page.splitlines() if line.startswith("|") and "`" in line]
+    assert rows
+    for phrase, *columns in ([re.findall("`(.+?)`", cell) for cell in row] for row in rows):
+        for replies, verdicts in zip(columns, [(True, True), (False, True), (False, False)], strict=True):
+            for reply in replies:
+                assert (contains(reply, *phrase), contains(reply, *phrase, "ban")) == verdicts, (phrase, reply)
 
 
 def test_a_topic_may_be_negated_but_must_be_certain():

@@ -77,7 +77,7 @@ def read_text(path: Path, name: str, most_bytes: int = MOST_BYTES, encoding: Enc
 
 def _is_utf_8(data: bytes) -> bool:
     """One suite may hold a sheet from Excel beside YAML, and `import` always writes UTF-8."""
-    return data.startswith(codecs.BOM_UTF8) or (b"\0" not in data and data.decode(errors="ignore").encode() == data)
+    return data.startswith(codecs.BOM_UTF8) or data.decode(errors="ignore").encode() == data
 
 
 def _reads_both_ways(data: bytes, codec: str) -> bool:

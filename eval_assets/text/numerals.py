@@ -78,6 +78,7 @@ def scaled(folded: str) -> str:
     return _SCALED.sub(_scaled, _SCALED_RANGE.sub(_share_scale, folded))
 
 
+@lru_cache(maxsize=256)
 def in_digits(folded: str) -> str:
     text = _ENGLISH.sub(_english, scaled(folded))
     if text.isascii():

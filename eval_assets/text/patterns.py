@@ -56,7 +56,7 @@ def _number(piece: re.Match[str], pieces: list[re.Match[str]], is_ban: bool) -> 
 
 
 def _words(words: list[str], is_first: bool, stem: str | None, is_ban: bool) -> str:
-    *letters, final = "".join(words)
+    *letters, final = list("".join(words))
     if stem is None:
         letters.append(final)
     else:

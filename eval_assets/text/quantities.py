@@ -4,6 +4,7 @@ A token is `START + kind + value + END`. Folding has removed those control chara
 """
 
 import re
+from functools import lru_cache
 
 from eval_assets.text import numerals
 from eval_assets.text.folding import LETTERS
@@ -35,6 +36,7 @@ _CURRENCIES = {
 SIGN = "(?:{})".format("|".join(map(re.escape, _CURRENCIES)))
 _BEFORE, _AFTER = ("|".join(names) for names in zip(*_CURRENCIES.values(), strict=True))
 _MONEY = re.compile(
+    rf"(?=[a-z$¥€£港新台澳加日欧英美人{START}])"  # lets the engine skip most Chinese text
     rf"(?:(?:{_WORD_START}|(?![a-z]))(?P<before>{_BEFORE}) ?)?(?P<token>{_T})"
     rf"(?: ?(?!(?:{_BEFORE}) ?{START})(?P<after>{_AFTER})(?:(?<![a-z])|{_WORD_END}))?"
 )
@@ -89,14 +91,18 @@ _COUNTRY = re.compile(
     r"|\+1[ -]?(?=\(?[0-9]{3}\)?[ .-]?[0-9]{3}[ .-]?[0-9]{4}(?![0-9])))"
 )
 _OTHER_THOUSANDS = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?:(?:[ .']|, )[0-9]{3}){1,5}(?![0-9])")
+_YEAR_LAST = re.compile(r"(?<![0-9.])([0-3]?[0-9])([-/.])([0-3]?[0-9])\2([12][0-9]{3})(?![0-9])")
+_LETTER_SCALE = re.compile("[wmk](?<=[0-9].)(?![a-z0-9])")
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9]{1,2}(?![0-9]))")
 
 
+@lru_cache(maxsize=256)
 def as_written(folded: str) -> str:
     """Each number by its value, and all around it as it stands."""
     return _MONTH_AND_DAY.sub(rf"{START}{NAME}\1月{START}{NAME}\2\3", _tokens(numerals.in_digits(folded)))
 
 
+@lru_cache(maxsize=256)
 def standardized(folded: str) -> str:
     """With one notation for each date, phone number, currency, unit and range."""
     text = _GROUPS.sub(_digits_only, _COUNTRY.sub(" ", folded))
@@ -107,14 +113,15 @@ def standardized(folded: str) -> str:
     return _RANGE.sub(_range, _BETWEEN.sub(r"\1-", text.replace("  ", " "))).replace("  ", " ")
 
 
+@lru_cache(maxsize=256)
 def doubtful(folded: str) -> str:
-    """What the numbers would be to a reader with other habits: 1.000, 39,5, 5w, 1.2m, or a k that is a mere letter."""
-    text = _DECIMAL_COMMA.sub(".", _OTHER_THOUSANDS.sub(_digits_only, folded))
-    for letter, meaning in (("w", "万"), ("m", " million"), ("k", " k")):
-        text = re.sub(rf"(?<=[0-9]){letter}(?![a-z0-9])", meaning, text)
-    return standardized(text)
+    """What the numbers would be to a reader with other habits: 1.000, 39,5, 5w, 1.2m, 4k or 01/10/2026."""
+    text = _YEAR_LAST.sub(r"\4年\1月\3日 \4年\3月\1日", folded)
+    text = _DECIMAL_COMMA.sub(".", _OTHER_THOUSANDS.sub(_digits_only, text))
+    return standardized(_LETTER_SCALE.sub(lambda letter: {"w": "万", "m": " million", "k": " k"}[letter[0]], text))
 
 
+@lru_cache(maxsize=256)
 def _tokens(text: str) -> str:
     numbers, rest = split_numbers(text)
     parts = []
@@ -136,13 +143,15 @@ def _date(match: re.Match[str]) -> str:
 
 
 def _money(match: re.Match[str]) -> str:
-    named = [
-        sign
-        for sign, names in (_CURRENCIES.items() if match["before"] or match["after"] else ())
-        if re.fullmatch(names[0], match["before"] or "") or re.fullmatch(names[1], match["after"] or "")
-    ]
-    # Where there are two, as in NT$950元 and $950 HKD, the earlier in the table is the more exact.
-    return f" {named[0]}{match['token']}" if named else match[0]
+    sign = _sign(match["before"] or "", match["after"] or "")
+    return f" {sign}{match['token']}" if sign else match[0]
+
+
+@lru_cache(maxsize=256)
+def _sign(before: str, after: str) -> str | None:
+    """Where two are named, as in NT$950元 and $950 HKD, the earlier in the table is the more exact."""
+    named = (sign for sign, (a, b) in _CURRENCIES.items() if re.fullmatch(a, before) or re.fullmatch(b, after))
+    return next(named, None)
 
 
 def _range(match: re.Match[str]) -> str:

@@ -47,7 +47,7 @@ def is_in(text: str, phrase: str, *, is_ban: bool, heeds_negation: bool) -> bool
         return True
     takes_back = is_denied if is_ban else is_negated
     for read, pattern in _searches(wanted, is_ban):
-        reading, position = _read(read, plain), 0
+        reading, position = read(plain), 0
         while match := pattern.search(reading, position):
             if not (heeds_negation and takes_back(reading, *match.span())):
                 return True
@@ -59,11 +59,6 @@ def is_in(text: str, phrase: str, *, is_ban: bool, heeds_negation: bool) -> bool
 def _plain(text: str) -> str:
     folded = simplified(fold(_THIN_THOUSANDS.sub(",", text)))
     return _SPACES.sub(lambda spaces: "\n" if "\n" in spaces[0] else " ", folded).strip()
-
-
-@lru_cache(maxsize=256)
-def _read(read: Reading, plain: str) -> str:
-    return read(plain)
 
 
 @lru_cache(maxsize=4096)
