@@ -95,6 +95,7 @@ def test_from_a_blind_sheet_to_a_corrected_rate_that_lapses(judged, server, tmp_
         writer.writeheader()
         writer.writerows(row | {"id": int(row["id"]), "resolved": "否" if int(row["id"]) % 2 else "是"} for row in rows)
     importing = "labels", "import", sheet, "--version", "v1"
+    assert "--encoding gb18030" in judged.refusal(*importing)
     assert judged.json(*importing, "--encoding", "gb18030") == {"labels": 40, "changed": 40}
 
     report = judged.json("calibrate", "v1", "--probes")

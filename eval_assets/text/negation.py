@@ -3,6 +3,7 @@
 import re
 
 from eval_assets.text.folding import LETTERS
+from eval_assets.text.quantities import END
 
 _REACH = 60
 _AUXILIARY = "can|could|will|would|shall|should|may|might|must|am|is|are|was|were|do|does|did|have|has|had"
@@ -15,7 +16,8 @@ _BEFORE = re.compile(
           | n't(?:[ ]able[ ]to)? | (?<![{LETTERS}])(?:cant|dont|doesnt|isnt|wont) )
         [ ] (?: (?:an?|the|any|be|been|get|yet|currently)[ ] ){{0,2}}
       | (?<![{LETTERS}]) non?[- ]
-      | (?: (?<!不[得能])(?<!\b[要何])不 (?:{_CHINESE_MODAL}|是|再|予|得|要|用|必|提供|接受)? | 是否
+      | (?: (?<!不[得能])(?<!\b[要何])不太? (?:{_CHINESE_MODAL}|是|予|得|要|用|必|提供|接受)? 再?
+          | 是否 | 拒绝 | 禁止
           | 没(?:有|法|办法|有办法|能)? | 未[能曾必]? | 无(?:法|需|须|权)? | (?<![除南])非 | 勿 | (?:请|千万|\b)别
         ) [ ]? (?:[为给帮][您你]|被)?[ ]?
     ) ["'「『]? (?: [ ]? (?:[a-z]{{0,2}}[$¥€£]|rmb|cny|usd|人民币) [ ]? )? \Z
@@ -28,7 +30,10 @@ _ORDINAL_NO = re.compile(r"\bno \Z")
 _ENDS_IN_AUXILIARY = re.compile(rf"(?<![{LETTERS}])(?:{_AUXILIARY})\Z")
 _NOT_AFTER = re.compile(r" (?:not(?! only| just)|never|no longer)\b")
 _CONTRACTED = re.compile(rf"'t(?![{LETTERS}])")
-_CHINESE_AFTER = re.compile("不了(?!解)|(?<=[年月天时])半(?![价折])")  # 退款不了, and 两年半
+# 退款不了, and what may make an amount another: 两年半, 950多万, 950w.
+_AFTER = re.compile(
+    rf"不了(?!解)|(?<=[年月天时])半(?![价折])|(?<={END})(?:[多余来][千万亿]|(?:[wm]| k)(?![{LETTERS}]))"
+)
 
 _STARTS_WITH_MODAL = re.compile(_CHINESE_MODAL)
 _DOUBLE = re.compile(r"[不没无非未]|难道|怎么|为什么|谁说")
@@ -41,7 +46,7 @@ def is_negated(text: str, start: int, end: int) -> bool:
         return not (_ORDINAL_NO.search(before) and not text[start].isalpha())  # order no 1234
     if "without" in before and _WITHOUT.search(before):
         return True
-    return _ends_in_not(text, start, end) or bool(_CHINESE_AFTER.match(text, end))
+    return _ends_in_not(text, start, end) or bool(_AFTER.match(text, end))
 
 
 def is_denied(text: str, start: int, end: int) -> bool:

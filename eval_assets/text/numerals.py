@@ -11,8 +11,6 @@ SPELT, FAINT = "\x05", "\x06"
 
 _DIGITS = "零〇一幺二两三四五六七八九壹贰叁肆伍陆柒捌玖"
 _LONE = dict(zip(_DIGITS + "十拾廿", (0, 0, 1, 1, 2, 2, *range(3, 10), *range(1, 10), 10, 10, 20), strict=True))
-_PLACES = "十拾廿百佰千仟万亿"
-CHINESE_NUMERALS = _DIGITS + _PLACES
 _POWERS = {"百": 2, "千": 3, "万": 4, "亿": 8, "十": 1, "k": 3, "m": 6, "b": 9, "bn": 9}
 _ENGLISH_POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9}
 
@@ -36,7 +34,8 @@ _SCALED_RANGE = re.compile(
 
 _CHINESE = re.compile(
     rf"""
-    万一 | 千万 | 零下 | [统唯同逐]一 | [几数]十 | 十几 | (?:周|星期|礼拜)[一二三四五六](?!次|天(?!气))
+    万一 | 千万 | 零下 | [登大内]陆 | 陆续 | 队伍 | 收拾
+    | [统唯同逐]一 | [几数]十 | 十几 | (?:周|星期|礼拜)[一二三四五六](?!次|天(?!气))
     | (?P<whole>[{_DIGITS}十拾廿][{_DIGITS}十拾佰仟]*+(?:{_PLACE}[{_DIGITS}十拾佰仟]*+)*+)
       (?: 点 (?P<fraction>[零〇一二三四五六七八九]++) (?![十分刻点]) (?P<places>{_PLACE}{{0,2}}) )?
     """,
@@ -46,6 +45,7 @@ _TIME_OR_MONEY = re.compile(
     r" ?(?:[天日号周年月元折岁倍度]|块钱|分钟|秒|次(?!性)|[美欧港]元|个?(?:月|小时|星期|工作日|自然日))"
 )
 _MEASURE = re.compile(r" ?[个位名人台件张笔份条项种块期家层封套]")
+_STANDS_ALONE = re.compile(r"(?<![^是为共 ]).(?:[。,!]|\Z)")
 _HOLIDAY = re.compile("假期|长假|黄金周|期间|国庆")
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -68,7 +68,7 @@ _YUAN_AND_JIAO = re.compile(
     rf"(?<![.0-9])([0-9]++)[元块][{SPELT}{FAINT}]?([0-9])(?:[角毛](?:[{SPELT}{FAINT}]?([0-9])分)?|(?<=块.)(?![\w.]))"
 )
 _NEGATIVE = re.compile(rf"(?:(?<![胜欺辜担肩])负|零下)(?={SPELT}?[0-9]){SPELT}?")
-_PERCENT = re.compile(rf"百分之 ?[{SPELT}{FAINT}]?([0-9.]+)")
+_PERCENT = re.compile(rf"百分之 ?[{SPELT}{FAINT}]?([0-9.]+)|百分之?百")
 
 
 def scaled(folded: str) -> str:
@@ -84,7 +84,7 @@ def in_digits(folded: str) -> str:
     if text.isascii():
         return text
     text = _NEGATIVE.sub(" -", _CHINESE.sub(_chinese, text))
-    return _YUAN_AND_JIAO.sub(r"\1.\2\3元", _PERCENT.sub(r" \1%", text))
+    return _YUAN_AND_JIAO.sub(r"\1.\2\3元", _PERCENT.sub(lambda match: f" {match[1] or 100}%", text))
 
 
 def sure_digits(folded: str) -> str:
@@ -121,7 +121,8 @@ def _chinese(match: re.Match[str]) -> str:
     if len(whole) > 1:
         counts = not _HOLIDAY.match(text, end)
     else:
-        counts = bool(_TIME_OR_MONEY.match(text, end) or (value != "1" and _MEASURE.match(text, end)))
+        is_measured = _TIME_OR_MONEY.match(text, end) or (value != "1" and _MEASURE.match(text, end))
+        counts = bool(is_measured or _STANDS_ALONE.match(text, match.start()))
     return _marked(SPELT if counts else FAINT, value, match)
 
 

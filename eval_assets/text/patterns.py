@@ -3,13 +3,13 @@
 import re
 
 from eval_assets.text.folding import LETTERS
-from eval_assets.text.numerals import CHINESE_NUMERALS
 from eval_assets.text.quantities import AMOUNT, END, FAINT, NAME, PLACE, SIGN, START, TOKEN, UNIT, VERSION
 
 _PIECE = re.compile(rf"(?P<sign>(?<![a-z]){SIGN}|[$¥€£])? ?{TOKEN.pattern}|(?P<words>[{LETTERS}][{LETTERS}\s]*)|\S")
 _WORD_END = f"(?![{LETTERS}])"
 # Short enough to turn up in an identifier by chance, unlike 007, 1.2.3 or a phone number.
 _SHORT_AMOUNT = re.compile(r"-?(?:0|[1-9][0-9]{0,4})(?:\.[0-9]+)?")
+_NUMERALS = "二三四五六七八九"
 _ONE_SHORT_SYLLABLE = re.compile("[^aeiou]*[aeiou][^aeiouwxy]")
 # From these lengths on, a last word may go on in any way: few words start with another that is so long by chance.
 _STEM_OF_A_FACT, _STEM_OF_A_BAN = 8, 5
@@ -28,9 +28,9 @@ def pattern_of(reading: str, *, is_ban: bool) -> re.Pattern[str]:
             parts.append(_words(words.split(), piece is pieces[0], stem, is_ban))
         else:
             parts.append(re.escape(piece[0]))
-    # 三台 is not in 十三台, though 统一 is in 统一百货.
-    opening = f"(?<![{CHINESE_NUMERALS}].)" if reading[0] in CHINESE_NUMERALS else ""
-    closing = f"(?![{CHINESE_NUMERALS}])" if reading[-1] in CHINESE_NUMERALS.replace("一", "") else ""
+    # 三台 is not in 十三台, nor 方案三 in 方案三十. But 统一 is in 统一百货, and 一定 in 千万一定.
+    opening = "(?<![十百千万].)" if reading[0] in _NUMERALS else "(?<!十.)" * (reading[0] == "一")
+    closing = "(?![十百千万])" if reading[-1] in _NUMERALS else ""
     return re.compile(r"\s*".join([parts[0] + opening, *parts[1:]]) + closing)
 
 
@@ -45,8 +45,8 @@ def _number(piece: re.Match[str], pieces: list[re.Match[str]], is_ban: bool) -> 
         kinds = kinds.replace(FAINT, "")  # 1 is not in 一下, though 1 个账号 is in 一个账号
     # To a ban, the minus in 专业版-950元 may be a dash.
     by_value = f"[{kinds}]{'-?' * is_ban}{value}/[^{END}]*"
-    by_digits = f"{'.' if piece['kind'] == VERSION else VERSION}[^/]*/{written}"
-    token = f"{START}(?:{by_digits if piece['kind'] == VERSION else f'{by_value}|{by_digits}'}){END}"
+    inside = f".[^/]*/{written}" if piece["kind"] == VERSION else f"{by_value}|{VERSION}[^/]*/{written}"
+    token = f"{START}(?:{inside}){END}"
     if not piece["sign"]:
         return token if piece is pieces[0] else rf"(?:{SIGN}\s?)?{token}"
     sign = rf"(?<![a-z]){re.escape(piece['sign'])}\s?"
@@ -56,11 +56,10 @@ def _number(piece: re.Match[str], pieces: list[re.Match[str]], is_ban: bool) -> 
 
 
 def _words(words: list[str], is_first: bool, stem: str | None, is_ban: bool) -> str:
-    *letters, final = list("".join(words))
-    if stem is None:
-        letters.append(final)
-    else:
-        letters.append(_ending(words[-1], stem, is_ban))
+    """`stem` is the phrase's last word with any hyphens, if these words end the phrase."""
+    letters = list("".join(words))
+    if stem is not None:
+        letters[-1] = _ending(words[-1], stem, is_ban)
     if is_first and len(letters) > 1:
         # Looking behind only after the first letter lets the regex engine skip ahead to that letter.
         letters[0] += f"(?<![{LETTERS}].)"

@@ -1,6 +1,7 @@
 """Readings of a text in which each number is a token, so that it is compared whole and by value.
 
-A token is `START + kind + value + END`. Folding has removed those control characters from the text itself.
+A token is `START + kind + value + "/" + its digits as written + END`.
+Folding has removed those control characters from the text itself.
 """
 
 import re
@@ -40,7 +41,7 @@ _MONEY = re.compile(
     rf"(?:(?:{_WORD_START}|(?![a-z]))(?P<before>{_BEFORE}) ?)?(?P<token>{_T})"
     rf"(?: ?(?!(?:{_BEFORE}) ?{START})(?P<after>{_AFTER})(?:(?<![a-z])|{_WORD_END}))?"
 )
-_JOINT = rf" ?(?:[-~〜至到]|to{_WORD_END}) ?"
+_JOINT = rf" ?(?:-(?: ?-| to)?|[~〜至到]|to{_WORD_END}) ?"
 _RANGE = re.compile(
     rf"(?P<low>(?: (?P<low_sign>{SIGN}))?{_T})(?P<unit>[^{START}\n]{{0,16}}?){_JOINT}(?P<high_sign>{SIGN})?(?={START})"
     rf"(?P<high>{_T})(?=(?P=unit))"
@@ -51,7 +52,7 @@ _UNITS = {
     " day": "(?:calendar[- ])?days?",
     " second": "sec(?:ond)?s?",
     " minute": "min(?:ute)?s?",
-    " hour": "hours?|hrs?",
+    " hour": "hours?|hrs?|h",
     " week": "weeks?",
     " month": "months?",
     " year": "years?|yrs?",
@@ -83,7 +84,7 @@ _MONTH_AND_DAY = re.compile(rf"{START}.([^{END}]+{END}) ?月 ?{START}.([^{END}]+
 
 # 138 1234 5678, 010-12345678, (415) 555-0100, and 1 000 000.
 _GROUPS = re.compile(
-    r"(?<![0-9.,])(?:\(?[0-9]{1,4}(?:\) ?|[ .-])[0-9]{3,4}(?:[ .-][0-9]{3,4}){1,4}"
+    r"(?<![0-9.,])(?:1[3-9][0-9](?:[ -][0-9]{4}){2}|\(?[0-9]{1,4}(?:\) ?|[ .-])[0-9]{3,4}(?:[ .-][0-9]{3,4}){1,4}"
     r"|\(?0[0-9]{2,3}(?:\) ?|[ -])[0-9]{7,8})(?![0-9])"
 )
 _COUNTRY = re.compile(
