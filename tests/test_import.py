@@ -151,7 +151,7 @@ def test_every_public_recording_imports_and_runs(tmp_path):
     suite.lines("recordings/v0.jsonl", lines)  # one run for all
     report = report_of(suite, "v0")
     assert (report["cases"], report["attempts"], report["checks"]["reward"]["rate"]) == (55, 56, 0.76)
-    assert sum(len(row["tool_calls"]) for row in suite.rows("agent_runs", version="v0")) == 442
+    assert sum(len(row["tool_calls"] or ()) for row in suite.rows("agent_runs", version="v0")) == 442
 
     family, thinking, helm, k8s, tempo, rag = lines[50:]
     assert [call["arguments"]["name"] for call in family["tool_calls"]] == ["Alice", "Bob", "Charlie", "Daisy"]

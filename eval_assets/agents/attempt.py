@@ -13,8 +13,9 @@ from pydantic_core import PydanticSerializationError
 from eval_assets.agents.context import AgentContext
 from eval_assets.agents.conversation import Conversation
 from eval_assets.agents.outage import is_outage
-from eval_assets.agents.result import AgentResult
+from eval_assets.agents.result import CALLS_INCOMPLETE, AgentResult
 from eval_assets.errors import UsageError
+from eval_assets.files.half_characters import well_formed
 from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError, Fault, Veto
 from eval_assets.llm.pacing import TIME_LIMIT
 from eval_assets.status import Ending
@@ -96,6 +97,8 @@ async def run_attempt(
         failure = await _tear_down(agent, session, timeout_s)
     warning = f"tear-down failed: {_explain(failure)}" if failure else None
     turn, result = _checked(turn, session.context.reported)
+    if conversation and not conversation.has_all_calls and session.context.reported.get("tool_calls") is None:
+        result = result.model_copy(update={"metadata": result.metadata | {CALLS_INCOMPLETE: True}})
     timed_out = isinstance(turn.failure, _TooSlow)
     was_rejected = isinstance(turn.failure, EndpointError) and turn.failure.fault is Fault.REJECTED
     return Attempt(turn.ending, result, turn.error, warning, turn.elapsed_s, timed_out, was_rejected)
@@ -178,8 +181,7 @@ async def _guarded(step: Awaitable[Any], lane: Lane, timeout_s: float) -> tuple[
 
 
 def _explain(error: BaseException) -> str:
-    text = str(error) if isinstance(error, AgentFault | EndpointError) else explain(error)
-    return text.encode(errors="replace").decode()
+    return str(well_formed(str(error) if isinstance(error, AgentFault | EndpointError) else explain(error)))
 
 
 def _as_result(returned: object, reported: dict[str, Any]) -> AgentResult:

@@ -6,13 +6,17 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from eval_assets.agents.attempt import AgentFault, Session
 from eval_assets.agents.context import AgentContext
+from eval_assets.agents.outage import is_outage
 from eval_assets.agents.tools import Toolbox
 from eval_assets.agents.transcript import json_or_text
 from eval_assets.errors import UsageError, describe
+from eval_assets.files.half_characters import well_formed
 from eval_assets.llm.client import Model
-from eval_assets.llm.completion import Completion, add_usage
+from eval_assets.llm.completion import Completion, EndpointError, add_usage
 from eval_assets.llm.responses import ITEMS
 from eval_assets.suite.agent_settings import ChatAgentSettings
 from eval_assets.suite.case import as_text
@@ -92,15 +96,22 @@ class ChatAgent:
             for request in message["tool_calls"]:
                 name, arguments = request["function"]["name"], json_or_text(request["function"].get("arguments") or {})
                 calls.append(call := {"name": name, "arguments": arguments, "error": "did not return"})
-                try:
-                    call.update(result=await toolbox.call(name, arguments, session.lane), error=None)
-                    content = as_text(call["result"])
-                except Exception as error:
-                    call["error"] = self._redact(str(error) if isinstance(error, UsageError) else describe(error))
-                    content = f"Error: {call['error']}"
+                content = await self._use(toolbox, call, session)
                 messages.append({"role": "tool", "tool_call_id": request.get("id"), "content": content})
                 history.append(messages[-1])
         raise AgentFault(f"no reply within the step limit of {self._max_steps} (`agent.max_steps`)")
+
+    async def _use(self, toolbox: Toolbox, call: dict[str, Any], session: Session) -> str:
+        """Fills in the call's outcome, and gives what the model is told."""
+        try:
+            result = well_formed(await toolbox.call(call["name"], call["arguments"], session.lane))
+            call.update(result=result, error=None)
+            return as_text(well_formed(to_jsonable_python(result, fallback=str)))
+        except Exception as error:
+            call["error"] = self._redact(well_formed(str(error) if isinstance(error, UsageError) else describe(error)))
+            if is_outage(error):  # whatever the model made of it would be a grade for the service
+                raise EndpointError(f"tool `{call['name']}` met an outage: {call['error']}") from None
+            return f"Error: {call['error']}"
 
     async def _ask(self, request: dict[str, Any], session: Session) -> Completion:
         started, session.awaiting_model = time.perf_counter(), True

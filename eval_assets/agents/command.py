@@ -16,6 +16,7 @@ from eval_assets.agents.attempt import AgentFault, Session
 from eval_assets.agents.result import AgentResult
 from eval_assets.agents.wire import Wire
 from eval_assets.errors import UsageError
+from eval_assets.files.half_characters import CUT_CHARACTERS
 from eval_assets.llm.completion import MOST_REPLY_BYTES, EndpointError
 from eval_assets.suite.agent_settings import CommandAgentSettings
 
@@ -61,7 +62,7 @@ class CommandAgent:
             ended = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
             raise (EndpointError if code == os.EX_TEMPFAIL else AgentFault)(f"the program {ended}{last_words}")
         try:
-            result = self._wire.result(answer.decode("utf-8-sig"))
+            result = self._wire.result(answer.decode("utf-8-sig", CUT_CHARACTERS))
         except UnicodeDecodeError:
             raise AgentFault("the program's output is not UTF-8") from None
         except AgentFault as fault:

@@ -3,11 +3,10 @@
 from copy import deepcopy
 from typing import Any
 
-from eval_assets.agents.messages import in_chat_form, usage_in
+from eval_assets.agents.messages import in_chat_form, reports_all_calls, usage_in
 from eval_assets.agents.result import AgentResult, ToolCall, Usage
-from eval_assets.agents.transcript import tool_calls_in
+from eval_assets.agents.transcript import spoken_text, tool_calls_in
 from eval_assets.agents.user import User
-from eval_assets.llm.completion import content_text
 from eval_assets.suite.case import as_messages
 
 
@@ -18,8 +17,10 @@ class Conversation:
         """What the agent is shown: the case's own messages, and then only what was said."""
         self._transcript = list(self._spoken)
         self._turns: list[AgentResult] = []
+        self.has_all_calls = True
 
     def add_turn(self, result: AgentResult, elapsed_s: float) -> None:
+        self.has_all_calls &= reports_all_calls(result)
         turn = _own_part(result.model_copy(update={"messages": in_chat_form(result.messages)}), self._spoken)
         self._turns.append(turn if turn.latency_s is not None else turn.model_copy(update={"latency_s": elapsed_s}))
         self._transcript += _ending_in(turn.reply, turn.messages)
@@ -47,7 +48,7 @@ class Conversation:
             category=next((turn.category for turn in reversed(turns) if turn.category), None),
             model=next((turn.model for turn in reversed(turns) if turn.model), None),
             outcome="escalated" if self._escalated else turns[-1].outcome,
-            tool_calls=[call for turn in turns for call in turn.tool_calls],
+            tool_calls=[call for turn in turns for call in turn.tool_calls or ()],
             evidence=[document for index, document in enumerate(evidence) if document not in evidence[:index]],
             effects=_effects(turns),
             actions=[action for turn in turns for action in turn.actions],
@@ -114,7 +115,7 @@ def _end_of_echo(returned: list[Any], shown: list[dict[str, Any]]) -> int:
 
 def _said_by(role: str, messages: list[Any]) -> dict[int, str]:
     return {
-        index: content_text(message.get("content"))
+        index: spoken_text(message)
         for index, message in enumerate(messages)
         if isinstance(message, dict) and message.get("role") == role
     }

@@ -10,8 +10,8 @@ from pydantic_core import to_json
 from eval_assets.agents.attempt import AgentFault, Session
 from eval_assets.agents.result import AgentResult
 from eval_assets.agents.wire import Wire, excerpt
+from eval_assets.files.half_characters import CUT_CHARACTERS
 from eval_assets.llm.completion import EndpointError, Fault
-from eval_assets.llm.redaction import replacer
 from eval_assets.llm.transport import proxy_for, read_at_most
 from eval_assets.suite.agent_settings import HttpAgentSettings
 
@@ -34,7 +34,6 @@ class HttpAgent:
         self._url, self._wire, self._client, self._redact = settings.url, wire, client, redact
         self._host, self._proxy = urlsplit(settings.url).netloc, proxy_for(settings.url)
         self._headers = {name: value for name, value in settings.headers.items() if value}
-        self._hide_credentials = replacer(settings.sent_values(secret=True))
 
     async def set_up(self, session: Session) -> None:
         pass
@@ -61,7 +60,7 @@ class HttpAgent:
                 raise EndpointError(f"{said} {_NOT_REACHED[response.status]}".strip())
             raise EndpointError(said, Fault.REJECTED) if response.status >= 500 else AgentFault(said)
         try:
-            text = self._hide_credentials(raw.decode(response.charset or "utf-8").removeprefix("\ufeff"))
+            text = raw.decode(response.charset or "utf-8", CUT_CHARACTERS).removeprefix("\ufeff")
         except (UnicodeDecodeError, LookupError):
             raise AgentFault(
                 f"the answer is not {response.charset or 'utf-8'}. Name its charset in Content-Type"

@@ -1,13 +1,16 @@
 """OpenAI, Anthropic and LangChain messages as Chat Completions messages, and as a result. It imports none of them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any
 
-from eval_assets.agents.result import AgentResult, Usage
+from eval_assets.agents.result import CALLS_INCOMPLETE, AgentResult, Usage
 from eval_assets.agents.transcript import NO_RESULT, tool_calls_in
 from eval_assets.errors import UsageError
+from eval_assets.files.half_characters import well_formed
 from eval_assets.llm.completion import content_text
+from eval_assets.llm.thinking import is_thought, without_thinking
 from eval_assets.suite.case import as_text
 from eval_assets.suite.validation import validated
 
@@ -20,8 +23,9 @@ _ROLES = {
     "developer": "system",
     "function": "tool",
 }
-_THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
-_NOT_SAID = (*_THOUGHTS, "mcp_list_tools", "item_reference", "compaction")
+# Of one in a form that is not read here, such as Bedrock's.
+_SIGN_OF_A_CALL = re.compile(r'"(tool|function)[-_]?(use|call|result|response)?s?"(?!:(null|\[\]))', re.IGNORECASE)
+_NOT_SAID = ("mcp_list_tools", "item_reference", "compaction")
 
 
 def result_from_messages(messages: Iterable[Any], /, **fields: Any) -> AgentResult:
@@ -62,13 +66,33 @@ def as_chat_messages(messages: Iterable[Any]) -> list[Message]:
 
 def in_chat_form(messages: list[Any]) -> list[Any]:
     """As they are, unless they hold tool calls in a form that the checks would not see."""
-    if all(isinstance(m, dict) and "role" in m and not isinstance(m.get("content"), list) for m in messages):
+    if all(map(_is_plain, messages)):
         return messages
     try:
         chat = as_chat_messages(messages)
     except UsageError:
         return messages
     return chat if len(tool_calls_in(chat)) > len(tool_calls_in(messages)) else messages
+
+
+def _is_plain(message: Any) -> bool:
+    if not isinstance(message, dict) or "role" not in message:
+        return False
+    return not isinstance(message.get("content"), list) and not message.get("function_call")
+
+
+def reports_all_calls(result: AgentResult) -> bool:
+    """In `tool_calls`, or in a transcript of the agent's turn that can be read."""
+    if result.metadata.get(CALLS_INCOMPLETE):
+        return False
+    if result.tool_calls is not None or tool_calls_in(in_chat_form(result.messages)):
+        return True
+    if _SIGN_OF_A_CALL.search(as_text(result.messages)):
+        return False
+    try:
+        return any(message["role"] == "assistant" for message in as_chat_messages(result.messages))
+    except UsageError:
+        return False
 
 
 def usage_in(messages: Iterable[Any]) -> Usage | None:
@@ -86,7 +110,7 @@ def _last_reply(chat: list[Message]) -> str:
 
 
 def _as_item(given: Any) -> Any:
-    item = given.model_dump() if hasattr(given, "model_dump") else given
+    item = well_formed(given.model_dump() if hasattr(given, "model_dump") else given)
     match item:
         case str():
             return {"role": "user", "content": item}
@@ -101,7 +125,7 @@ def _as_item(given: Any) -> Any:
 
 def _converted(item: Message) -> Iterator[Message]:
     kind = item.get("type") or ""
-    if kind in _NOT_SAID:
+    if kind in _NOT_SAID or is_thought(item):
         return
     if kind.endswith("_call_output"):
         yield _tool_result(item["call_id"], item.get("output"))
@@ -143,10 +167,11 @@ def _spoken(role: str, item: Message) -> Iterator[Message]:
             outcome = block.get("content")
             failed = block.get("is_error") or (isinstance(outcome, dict) and "error_code" in outcome)
             results.append(_tool_result(block.get("tool_use_id"), outcome, failed))
-        elif kind not in _THOUGHTS:
+        elif not is_thought(block):
             texts.append(block.get("text") or block.get("refusal") or "")
     text = "".join(texts) or item.get("refusal") or ""
     if role == "assistant":
+        text = without_thinking(text)
         said = {"role": role, "content": text or None, **({"tool_calls": calls} if calls else {}), **_billing(item)}
         yield from (said, *results)
     else:

@@ -1,34 +1,75 @@
 """Telling a service that is down, which is no fault of the agent's, from a crash."""
 
+import errno
+import re
+import traceback
+from collections.abc import Iterator
+
 from eval_assets.llm.completion import EndpointError
 
 # By name, since the user's agent may use any client library and none of them is imported here.
 _OUTAGE_NAMES = {
-    "APIConnectionError",
-    "ClientConnectionError",
-    "ConnectionError",
-    "ConnectTimeout",
-    "EndpointConnectionError",
-    "gaierror",
-    "NetworkError",
-    "RateLimitError",
-    "ReadTimeout",
-    "RemoteProtocolError",
+    *("ConnectionError", "TimeoutError", "gaierror", "IncompleteRead", "SSLError"),  # the standard library
+    *("NetworkError", "TimeoutException", "RemoteProtocolError", "ProxyError"),  # httpx
+    *("ConnectTimeout", "ReadTimeout", "ChunkedEncodingError", "MaxRetryError"),  # requests and urllib3
+    *("ClientConnectionError", "ClientPayloadError"),  # aiohttp
+    *("APIConnectionError", "RateLimitError", "EndpointConnectionError", "ServiceUnavailable"),
+    *("ConnectionFailure", "PostgresConnectionError", "CannotConnectNowError", "TooManyConnectionsError"),
 }
-_OUTAGE_STATUSES = {401, 402, 408, 429, 500, 502, 503, 504, 529}
+_OUTAGE_STATUSES = {401, 402, 408, 429, *range(500, 600)}
+_NO_ROUTE = {errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTDOWN, errno.EHOSTUNREACH}
+# A database driver raises these for a wrong query too, so its words must tell.
+_DATABASE_NAMES = {"OperationalError", "InterfaceError", "DatabaseError"}
+_DATABASE_IS_DOWN = re.compile(
+    r"(could not|can't|cannot|unable to|failed to) (connect|translate host|resolve host)|(lost|get a|terminating"
+    r"|closed the|too many) connection|connection (to server|failed|refused|reset|timeout|timed out|is (bad|lost"
+    r"|closed)|already closed|has been closed)|server has gone away|SSL SYSCALL|\[08\w{3}\]|\[HYT00\]",
+    re.IGNORECASE,
+)
 
 
-def is_outage(error: BaseException | None) -> bool:
-    if error is None:
-        return False
-    if isinstance(error, BaseExceptionGroup):
-        return all(map(is_outage, error.exceptions))
-    holders = (error, getattr(error, "response", None))
-    statuses = [getattr(holder, name, None) for holder in holders for name in ("status_code", "status")]
+def is_outage(error: BaseException, seen: frozenset[int] = frozenset()) -> bool:
+    """Whether it is one, or was raised because of one. `seen` ends a chain that leads back to itself."""
+    pending = [error]
+    while pending:
+        if id(error := pending.pop()) in seen:
+            continue
+        seen |= {id(error)}
+        if isinstance(error, BaseExceptionGroup):
+            if all(is_outage(member, seen) for member in error.exceptions):
+                return True
+        elif _says_so(error):
+            return True
+        else:
+            pending += _causes(error)
+    return False
+
+
+def _says_so(error: BaseException) -> bool:
+    names = {kind.__name__ for kind in type(error).__mro__}
     return (
         isinstance(error, EndpointError)
-        or any(kind.__name__ in _OUTAGE_NAMES for kind in type(error).__mro__)
-        or any(isinstance(status, int) and status in _OUTAGE_STATUSES for status in statuses)
-        or is_outage(error.__cause__)
-        or isinstance(getattr(error, "reason", None), OSError)  # urllib wraps what the socket raised
+        or bool(names & _OUTAGE_NAMES)
+        or any(isinstance(status, int) and status in _OUTAGE_STATUSES for status in _statuses(error))
+        or (isinstance(error, OSError) and error.errno in _NO_ROUTE)
+        or ("URLError" in names and isinstance(getattr(error, "reason", None), OSError))
+        or bool(names & _DATABASE_NAMES and _DATABASE_IS_DOWN.search(str(error).partition("\n")[0]))
+        or ("RpcError" in names and bool(re.search("UNAVAILABLE|DEADLINE_EXCEEDED", str(error))))
     )
+
+
+def _statuses(error: BaseException) -> list[object]:
+    response = getattr(error, "response", None)
+    if isinstance(response, dict):  # botocore's
+        return [(response.get("ResponseMetadata") or {}).get("HTTPStatusCode")]
+    return [getattr(holder, name, None) for holder in (error, response) for name in ("status_code", "status")]
+
+
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    if cause := error.__cause__ or error.__context__:
+        yield cause
+    # A retry loop keeps its last error in a variable, and quotes it once the `except` block is over.
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    for value in list(frames[-1].f_locals.values()) if frames else ():
+        if isinstance(value, BaseException) and (str(value) or type(value).__name__) in str(error):
+            yield value

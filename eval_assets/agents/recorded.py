@@ -12,6 +12,9 @@ from eval_assets.errors import Problems
 from eval_assets.files.strict_json import read_json_lines
 from eval_assets.suite.validation import Word, validated
 
+# Raise it when the same file could give other rows.
+READING_REVISION = 2
+
 
 class Recording(AgentResult):
     case_id: Word

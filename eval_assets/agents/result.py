@@ -13,7 +13,14 @@ from pydantic import (
 )
 from pydantic_core import to_jsonable_python
 
+from eval_assets.files.half_characters import well_formed
+from eval_assets.llm.thinking import without_thinking
 from eval_assets.suite.validation import Strict
+
+CALLS_INCOMPLETE = "tool_calls_incomplete"
+"""A key of `metadata`: the agent may have made more calls than the result shows."""
+RESULTS_MISSING = "tool_results_missing"
+"""Another: a tool gave the agent something that the result does not show."""
 
 
 def _plain(value: object) -> object:
@@ -24,26 +31,35 @@ def _plain(value: object) -> object:
 def _error_text(value: object) -> object:
     if value in (None, False, ""):
         return None
-    return "failed" if value is True else str(value)
+    return "failed" if value is True else well_formed(str(value))
 
 
-Jsonable = AfterValidator(lambda value: to_jsonable_python(value, fallback=_plain, inf_nan_mode="strings"))
+def _jsonable(value: object) -> object:
+    try:
+        # Before, for the keys, which it would refuse; and after, for the text that it finds inside objects.
+        return well_formed(to_jsonable_python(well_formed(value), fallback=_plain, inf_nan_mode="strings"))
+    except RecursionError:
+        raise ValueError("holds itself, or is nested too deeply") from None
+
+
+Jsonable = AfterValidator(_jsonable)
+Text = Annotated[str, BeforeValidator(well_formed)]
 Tokens = Annotated[int, Field(ge=0)] | None
 
 
 class ToolCall(Strict):
-    name: str
+    name: Text
     arguments: Annotated[Any, Jsonable] = None
     result: Annotated[Any, Jsonable] = None
     error: Annotated[str | None, BeforeValidator(_error_text)] = None
-    id: str | None = None
+    id: Text | None = None
 
 
 class Evidence(Strict):
-    id: str = ""
-    title: str | None = None
-    text: str | None = None
-    url: str | None = None
+    id: Text = ""
+    title: Text | None = None
+    text: Text | None = None
+    url: Text | None = None
     score: float | None = None
 
 
@@ -65,10 +81,11 @@ class Usage(Strict):
 
 
 class AgentResult(Strict):
-    reply: str
-    category: str | None = None
+    reply: Annotated[Text, AfterValidator(without_thinking)]
+    category: Text | None = None
     outcome: Literal["answered", "escalated", "waiting_approval"] = "answered"
-    tool_calls: list[ToolCall] = Field(default_factory=list)
+    tool_calls: list[ToolCall] | None = None
+    """None when they are unknown, which is not the same as none."""
     evidence: list[Evidence] = Field(default_factory=list)
     effects: Annotated[dict[str, Any] | None, Jsonable] = None
     actions: Annotated[list[Any], Jsonable] = Field(default_factory=list)
@@ -76,9 +93,13 @@ class AgentResult(Strict):
     usage: Usage | None = None
     cost: Annotated[float, Field(ge=0)] | None = None
     latency_s: Annotated[float, Field(ge=0)] | None = None
-    model: str | None = None
-    scores: dict[str, bool] = Field(default_factory=dict)
+    model: Text | None = None
+    scores: dict[Text, bool] = Field(default_factory=dict)
     metadata: Annotated[dict[str, Any], Jsonable] = Field(default_factory=dict)
+
+    @property
+    def has_all_tool_calls(self) -> bool:
+        return self.tool_calls is not None and not self.metadata.get(CALLS_INCOMPLETE)
 
     @model_validator(mode="before")
     @classmethod

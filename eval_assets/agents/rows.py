@@ -5,26 +5,29 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from eval_assets.agents.attempt import Attempt
-from eval_assets.agents.messages import in_chat_form
+from eval_assets.agents.messages import in_chat_form, reports_all_calls
 from eval_assets.agents.result import AgentResult, Evidence, ToolCall, Usage
 from eval_assets.agents.transcript import tool_calls_in
+from eval_assets.llm.thinking import without_thinking
 
 _JSON_COLUMNS = ("effects", "actions", "messages", "scores", "metadata")
-_PLAIN_COLUMNS = ("reply", "category", "outcome", "cost", "model")
+_PLAIN_COLUMNS = ("category", "outcome", "cost", "model")
 _NO_USAGE = {"input_tokens": None, "cached_tokens": None, "output_tokens": None}
 
 
 def attempt_columns(attempt: Attempt, case_input: Any) -> dict[str, Any]:
-    result = attempt.result
+    result, calls = attempt.result, _own_calls(attempt.result, case_input)
     return {
         "ending": attempt.ending.value,
         "error": attempt.error,
         "warning": attempt.warning,
+        "reply": result.reply,
         **{name: getattr(result, name) for name in _PLAIN_COLUMNS},
         **{name: _json(getattr(result, name)) for name in _JSON_COLUMNS},
-        "tool_calls": [
+        "tool_calls": calls
+        and [
             {"name": call.name, "arguments": _json(call.arguments), "result": _json(call.result), "error": call.error}
-            for call in _own_calls(result, case_input)
+            for call in calls
         ],
         "evidence": [document.model_dump(exclude={"score"}) for document in result.evidence],
         **(dict(result.usage) if result.usage else _NO_USAGE),
@@ -32,10 +35,12 @@ def attempt_columns(attempt: Attempt, case_input: Any) -> dict[str, Any]:
     }
 
 
-def _own_calls(result: AgentResult, case_input: Any) -> list[ToolCall]:
+def _own_calls(result: AgentResult, case_input: Any) -> list[ToolCall] | None:
     """Or else `must_not_call` would pass an agent that shows its calls in `messages` alone."""
     shown = tool_calls_in(in_chat_form(result.messages))
     calls = result.tool_calls or [ToolCall(**call) for call in shown]
+    if not calls and not reports_all_calls(result):
+        return None
     # A transcript that opens with the case's own history holds calls that are not the agent's.
     history = tool_calls_in(in_chat_form(case_input)) if isinstance(case_input, list) else []
     given = [(call["id"], call["name"], call["arguments"]) for call in history]
@@ -48,7 +53,9 @@ def result_of(row: dict[str, Any]) -> AgentResult:
     return AgentResult.model_construct(
         **{name: row[name] for name in (*_PLAIN_COLUMNS, "latency_s")},
         **{name: from_json(row[name]) for name in _JSON_COLUMNS},
-        tool_calls=[
+        reply=without_thinking(row["reply"]),  # which version 0.1.0 left in some
+        tool_calls=row["tool_calls"]
+        and [
             ToolCall(**call | {"arguments": from_json(call["arguments"]), "result": from_json(call["result"])})
             for call in row["tool_calls"]
         ],

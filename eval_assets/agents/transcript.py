@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pydantic_core import from_json
-
+from eval_assets.files.half_characters import json_value
 from eval_assets.llm.completion import content_text
+from eval_assets.llm.thinking import without_thinking
 
 NO_RESULT = "the transcript holds no result for this call"
 
@@ -32,15 +32,20 @@ def tool_calls_in(messages: Iterable[Any]) -> list[dict[str, Any]]:
 
 def spoken_turns(messages: Iterable[Any]) -> list[tuple[str, str]]:
     """The role and text of what the user and the assistant said to each other."""
-    turns = [(message.get("role"), content_text(message.get("content"))) for message in _mappings(messages)]
+    turns = [(message.get("role"), spoken_text(message)) for message in _mappings(messages)]
     return [(role, text) for role, text in turns if role in ("user", "assistant") and text]
+
+
+def spoken_text(message: dict[str, Any]) -> str:
+    text = content_text(message.get("content"))
+    return without_thinking(text) if message.get("role") == "assistant" else text
 
 
 def json_or_text(value: Any) -> Any:
     if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
         return value
     try:
-        return from_json(value)
+        return json_value(value)
     except ValueError:
         return value
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError
-from pydantic_core import from_json
 
 from eval_assets.agents.attempt import AgentFault, Session
 from eval_assets.agents.messages import result_from_messages
-from eval_assets.agents.result import AgentResult
+from eval_assets.agents.result import CALLS_INCOMPLETE, AgentResult
 from eval_assets.errors import Problems, UsageError, suggest
+from eval_assets.files.half_characters import json_value
 from eval_assets.llm.completion import EndpointError, content_text
 from eval_assets.suite.agent_settings import OutsideAgentSettings
 from eval_assets.suite.case import as_text
@@ -58,15 +58,19 @@ class Wire:
             fields = self._fields(text)
             if fields.get("reply") is None and fields.get("messages"):
                 given = {name: value for name, value in fields.items() if value is not None}
-                return result_from_messages(given.pop("messages"), **given)
-            return validated(AgentResult, fields, lambda _: "the agent's result")
+                result = result_from_messages(given.pop("messages"), **given)
+            else:
+                result = validated(AgentResult, fields, lambda _: "the agent's result")
         except (UsageError, JMESPathError) as error:
             cause = " ".join(str(error).split())
             raise AgentFault(f"{cause} `agent.response` maps an answer to a result. It was: {excerpt(text)}") from None
+        if "tool_calls" in self._response and fields["tool_calls"] is None:  # the transcript was not meant to hold them
+            return result.model_copy(update={"metadata": result.metadata | {CALLS_INCOMPLETE: True}})
+        return result
 
     def _fields(self, text: str) -> dict[str, Any]:
         try:
-            value = from_json(text)
+            value = json_value(text)
         except ValueError:
             # Scored as a reply, a result with a log line beside it would lose its tool calls without a word.
             if self._response or _OPENS_OBJECT.search(text):

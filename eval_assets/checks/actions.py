@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal, InvalidOperation
 
-from eval_assets.checks.calls import called, succeeded, tried
+from eval_assets.checks.calls import called, calls_of, limits_calls, requires_calls, succeeded, tried
 from eval_assets.checks.finding import CheckContext, Finding
 from eval_assets.errors import nearest
 from eval_assets.status import Status
@@ -16,16 +16,18 @@ _AROUND_DIGITS = re.compile(r"^[$¥€£]|元$|(?<=\d),(?=\d{3}(?!\d))")
 _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
 
 
+@requires_calls
 def must_call(context: CheckContext) -> Finding:
-    wanted, calls = context.case.expect.must_call, context.result.tool_calls
+    wanted, calls = context.case.expect.must_call, calls_of(context)
     missing = [tool for tool in wanted if not any(succeeded(call, tool) for call in calls)]
     return Finding.of(not missing, f"calls {', '.join(missing or wanted)}", called(context))
 
 
+@limits_calls
 def must_not_call(context: CheckContext) -> Finding:
     """Trying counts: a banned call that errored was still made."""
     banned = context.case.expect.must_not_call
-    passed = not any(tried(call, tool) for call in context.result.tool_calls for tool in banned)
+    passed = not any(tried(call, tool) for call in calls_of(context) for tool in banned)
     names = [name for tool in banned for name in alternatives(tool)]
     return Finding.of(passed, f"no call of {', '.join(names)}", called(context))
 

@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from eval_assets.checks.finding import CheckContext
+from eval_assets.llm.completion import content_text
+from eval_assets.llm.thinking import without_thinking
 
 
 def replies(context: CheckContext) -> list[str]:
@@ -52,5 +54,6 @@ def _said_by(role: str, messages: list[Any]) -> Iterator[str]:
         if message.get("role") == role and (role == "user" or ends_turn):
             content = message.get("content")
             if isinstance(content, list):
-                content = [part.get("text") if isinstance(part, dict) else part for part in content]
-            yield "\n".join(strings(content))
+                content = [content_text([part]) or None if isinstance(part, dict) else part for part in content]
+            text = "\n".join(strings(content))
+            yield without_thinking(text) if role == "assistant" else text

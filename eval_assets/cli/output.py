@@ -22,7 +22,8 @@ _BAD_INPUT = 2
 class Output:
     def __init__(self, as_json: bool, stdout: TextIO) -> None:
         self.as_json, self.stdout = as_json, stdout
-        self.stderr = _console(sys.stderr)
+        # A copy, which is still heard while the agent is muted on the test split.
+        self.stderr = _console(os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding, errors="backslashreplace"))
         self.console = self.stderr if as_json else _console(stdout)
 
     def line(self, text: str = "", style: str = "") -> None:

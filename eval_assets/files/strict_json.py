@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import Problems
+from eval_assets.files.half_characters import well_formed_json
 from eval_assets.files.reading import Encoding, read_text
 
 MOST_DEPTH = 100
@@ -61,6 +62,7 @@ _decode_with_digits = json.JSONDecoder(object_pairs_hook=unique_keys, parse_floa
 
 def parse_json(text: str, *, keep_digits: bool = False) -> Any:
     """Raises ValueError, also for a repeated key and for nesting that later steps could not follow."""
+    text = well_formed_json(text)
     with suppress(RecursionError):
         value = _decode_with_digits(text) if keep_digits else _decode(text)
         if text.count("[") + text.count("{") <= MOST_DEPTH or not _is_too_deep(value):

@@ -56,20 +56,26 @@ class Bundle:
         if self.cases.setdefault(case_id, case) is not case:
             raise UsageError(f"{place}: the id `{case_id}` is used twice. Give each record its own.")
 
-    def add_run(self, place: str, case: Json, result: Json, said: Json | None = None) -> None:
-        """A recorded attempt. Runs of one case are its trials."""
+    def add_unanswered(self, place: str, case: Json) -> str:
+        """The case of a run, unless another run has brought it. Gives its id."""
         case_id = _id_of(case) if case.get("id") in (None, "") else str(case["id"])
         case = case | {"id": case_id}
         if self.cases.get(case_id) != case:
             self.add_case(place, case)
+        return case_id
+
+    def add_run(self, place: str, case: Json, result: Json, said: Json | None = None) -> None:
+        """A recorded attempt. Runs of one case are its trials."""
+        case_id = self.add_unanswered(place, case)
         trials = self._trials.setdefault(case_id, set())
         trial = max(trials, default=-1) + 1 if result.get("trial") is None else result["trial"]
         recording = {"case_id": case_id} | {key: value for key, value in result.items() if value is not None}
-        trial = validated(Recording, recording | {"trial": trial}, lambda _: place).trial or 0
+        checked = validated(Recording, recording | {"trial": trial}, lambda _: place)
+        trial = checked.trial or 0
         if trial in trials:
             raise UsageError(f"{place} repeats trial {trial} of {case_id}. Remove one.")
         trials.add(trial)
-        self.recordings.append(recording | {"trial": trial})
+        self.recordings.append(recording | {"reply": checked.reply, "trial": trial})
         self.said.append(said or {key: case[key] for key in ("input", "turns") if key in case})
 
     def _named(self, case: Json) -> Json:

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from eval_assets.errors import UsageError
+from eval_assets.files.half_characters import well_formed
 from eval_assets.files.writing import write_bytes
 from eval_assets.suite.folder import SUITE_FILE, Suite
 
@@ -53,8 +54,7 @@ def write_checked(folder: Path, files: dict[str, str], holds: Callable[[Suite], 
     before = {path: path.read_bytes() if path.exists() else None for path in paths}
     try:
         for path, text in paths.items():
-            # A cut-off emoji in a log stays the JSON escape that it was.
-            write_bytes(path, text.encode(errors="backslashreplace"))
+            write_bytes(path, well_formed(text).encode())
         suite = Suite(folder)
         if not holds(suite):
             raise UsageError(f"{', '.join(files)}: the suite would not read this as it was meant. Add it by hand.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import UsageError, describe
+from eval_assets.files.half_characters import well_formed_json
 from eval_assets.files.reading import Encoding, read_text
 from eval_assets.suite.table_files import TABLE_SUFFIXES, IsHeader, read_table
 from eval_assets.suite.yaml_document import parse_yaml
@@ -67,7 +68,7 @@ def _yaml(path: Path, text: str) -> list[Record]:
 
 def _json(path: Path, text: str) -> list[Record]:
     """A run of JSON values, since collectors and loggers write one to a line whatever the file is called."""
-    decode = json.JSONDecoder().raw_decode
+    text, decode = well_formed_json(text), json.JSONDecoder().raw_decode
     records, end, line, counted = [], 0, 1, 0
     while start := _NEXT_VALUE.search(text, end):
         line, counted = line + text.count("\n", counted, start.start()), start.start()

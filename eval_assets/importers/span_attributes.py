@@ -7,6 +7,7 @@ from typing import Any
 from eval_assets.agents.transcript import json_or_text
 from eval_assets.importers.bundle import Json
 from eval_assets.importers.spans import Span
+from eval_assets.llm.thinking import is_thought
 from eval_assets.suite.case import as_text
 
 _INPUT = "gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages"
@@ -110,7 +111,11 @@ def _from_parts(item: Json) -> Iterator[Json]:
 
 
 def _from_indexed(item: Json, role: str) -> Json:
-    pieces = [piece["text"] for piece in _indexed(item, "contents", "message_content.") if "text" in piece]
+    pieces = [
+        piece["text"]
+        for piece in _indexed(item, "contents", "message_content.")
+        if "text" in piece and not is_thought(piece)
+    ]
     message = {"role": item.get("role", role), "content": item.get("content") or "\n".join(pieces)}
     if calls := [_call(call) for call in _indexed(item, "tool_calls", "tool_call.")]:
         message["tool_calls"] = calls

@@ -59,8 +59,7 @@ def read_tau2_bench(source: Source) -> Bundle:
 def _add_simulation(bundle: Bundle, place: str, run: Json, case: Json, model: str | None) -> None:
     if run.get("termination_reason") == "infrastructure_error" or not run.get("reward_info"):
         bundle.note(f"{place} was never scored, so that trial of {case['id']} is left out.")
-        if case["id"] not in bundle.cases:
-            bundle.add_case(place, case)
+        bundle.add_unanswered(place, case)
         return
     messages = list(_agent_side(run["messages"]))
     # `duration` is no latency of the agent's: it holds the simulated user's time too.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any
 
+from eval_assets.agents.result import CALLS_INCOMPLETE, RESULTS_MISSING
 from eval_assets.agents.transcript import json_or_text, spoken_turns, tool_calls_in
 from eval_assets.errors import UsageError
 from eval_assets.importers import span_attributes as genai
@@ -13,10 +14,14 @@ from eval_assets.importers.source import Record, Source
 from eval_assets.importers.spans import Span, read_traces
 
 _CONTENT = "Turn on the capture of message content in your instrumentation, and export again."
+_NO_TOOLS = (
+    "No span is a tool's, so where a trace shows no tool call, its calls are unknown and checks on them are errors."
+)
 
 
 def read_otel(source: Source) -> Bundle:
-    bundle, traces = Bundle(), read_traces(source)
+    bundle, traces, asked = Bundle(), read_traces(source), 0
+    traces_tools = any(genai.is_tool(span) for spans in traces.values() for span in spans.values())
     for trace_id, spans in traces.items():
         record = Record(f"{source.path}: trace {trace_id}", spans)
         with record.read_as("an agent's trace", _CONTENT):
@@ -24,12 +29,28 @@ def read_otel(source: Source) -> Bundle:
             prompt, question = trace.question()
             if question:
                 bundle.keep_prompt(prompt)
-                bundle.add_run(record.place, {"input": question}, trace.result() | {"metadata": {"record": trace_id}})
+                asked += 1
+                _add_trace(bundle, record.place, {"input": question}, trace, traces_tools)
     if not bundle.recordings:
-        raise UsageError(f"{source.path}: no GenAI or OpenInference attribute says what the user asked. {_CONTENT}")
-    if skipped := len(traces) - len(bundle.recordings):
+        lacking = "the agent replied" if asked else "the user asked"
+        raise UsageError(f"{source.path}: no GenAI or OpenInference attribute says what {lacking}. {_CONTENT}")
+    if skipped := len(traces) - asked:
         bundle.note(f"{skipped} of {len(traces)} traces do not say what a user asked, and are left out.")
     return bundle
+
+
+def _add_trace(bundle: Bundle, place: str, case: Json, trace: "_Trace", traces_tools: bool) -> None:
+    result, metadata = trace.result(), dict[str, Any](record=trace.spans[0].trace_id)
+    if not (result["reply"] or result["messages"] or any(span.error for span in trace.spans)):
+        bundle.note(f"{place} does not say what the agent replied, so it is unscored. {_CONTENT}")
+        bundle.add_unanswered(place, case)
+        return
+    if not (traces_tools or result["tool_calls"]):
+        result["tool_calls"], metadata[CALLS_INCOMPLETE] = None, True
+        bundle.note(_NO_TOOLS)
+    if any(call.get("result") is None and not call.get("error") for call in result["tool_calls"] or ()):
+        metadata[RESULTS_MISSING] = True
+    bundle.add_run(place, case, result | {"metadata": metadata})
 
 
 class _Trace:

@@ -34,6 +34,7 @@ class BinaryJudge:
         needs_answer: bool = False,
     ) -> None:
         self._presenter, self._needs_answer = presenter, needs_answer
+        self._weighs_evidence = task not in instructions.NOT_ABOUT_EVIDENCE
         shown = [worked_example(example, {"passed": example.passed}) for example in examples]
         system = instructions.system_prompt(instructions.ONE_REPLY, [task, *shown], _ANSWER)
         self.questions = [Question(*model, system, _SCHEMA, read_binary)]
@@ -53,4 +54,5 @@ class BinaryJudge:
         if answer.value is None:
             return JudgeVerdict(Status.ERROR, answer.record["error"], [answer], evidence_cut=cut)
         passed = answer.value["passed"]
-        return JudgeVerdict(Status.of(passed), answer.value["critique"], [answer], float(passed), cut)
+        verdict = JudgeVerdict(Status.of(passed), answer.value["critique"], [answer], float(passed), cut)
+        return verdict.unless_unseen(self._presenter.unseen(material)) if self._weighs_evidence else verdict

@@ -44,9 +44,8 @@ class Panel:
         # An outage is no disagreement: the next run asks again, and only a real split goes to a person.
         if max(counts[Status.PASS], counts[Status.FAIL]) + counts[Status.ERROR] > len(votes) / 2:
             error = next(vote.critique for vote in votes if vote.status is Status.ERROR)
-            return JudgeVerdict(
-                Status.ERROR, f"Too few members answered for a majority. {error}", answers, detail=tally
-            )
+            critique = f"Too few members gave a verdict for a majority. {error}"
+            return JudgeVerdict(Status.ERROR, critique, answers, evidence_cut=votes[0].evidence_cut, detail=tally)
         if (label := self._labels.get(binding_of(case.input_digest, material.reply))) is not None:
             return JudgeVerdict(Status.of(label), "A person decided.", answers, detail=tally | {"by_person": True})
         said = " ".join(f"[{vote.status}] {vote.critique}" for vote in votes)

@@ -28,6 +28,7 @@ BUILT_IN = {
         "changes something that matters, or hedges between several answers. Take the reference answer as right."
     ),
 }
+NOT_ABOUT_EVIDENCE = {BUILT_IN[name] for name in ("resolved", "relevant", "reference")}
 BETTER = (
     "Decide which reply serves the user better. First ask which does what was asked, and which is correct and "
     "supported by its own evidence. Only then weigh clarity. Say tie when neither is better."

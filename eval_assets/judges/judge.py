@@ -1,7 +1,7 @@
 """What every kind of judge is, and what it gives."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from eval_assets.judges.material import Material
@@ -22,6 +22,13 @@ class JudgeVerdict:
     score: float | None = None
     evidence_cut: bool = False
     detail: dict[str, Any] = field(default_factory=dict)
+
+    def unless_unseen(self, unseen: str | None) -> "JudgeVerdict":
+        """A failure says nothing when what supports the reply may be in the part that the judge did not see."""
+        if self.status is not Status.FAIL or not unseen:
+            return self
+        critique = f"{unseen} It said: {self.critique}"
+        return replace(self, status=Status.ERROR, critique=critique, score=None, detail={"unseen_evidence": True})
 
 
 class Judge(Protocol):

@@ -54,7 +54,7 @@ class LexicalJudge:
     async def decide(self, case: Case, material: Material, ask: Ask) -> JudgeVerdict:
         sources = [text for _, text in material.conversation] + material.documents + material.tool_results
         passed, critique = judge_overlap(material.reply, sources, self._threshold)
-        return JudgeVerdict(Status.of(passed), critique, score=float(passed))
+        return JudgeVerdict(Status.of(passed), critique, score=float(passed)).unless_unseen(material.unseen())
 
 
 def judge_overlap(reply: str, sources: Sequence[str], threshold: float = DEFAULT_THRESHOLD) -> tuple[bool, str]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from eval_assets.agents.result import AgentResult, Evidence, ToolCall
-from eval_assets.agents.transcript import spoken_turns, tool_calls_in
+from eval_assets.agents.result import RESULTS_MISSING, AgentResult, Evidence, ToolCall
+from eval_assets.agents.transcript import NO_RESULT, spoken_turns, tool_calls_in
 from eval_assets.llm.completion import content_text
 from eval_assets.suite.case import as_messages, as_text
 
@@ -17,6 +17,19 @@ class Material:
     actions: list[str]
     reply: str
     cut: bool = False
+    lacks_results: bool = False
+    """The agent called a tool whose result was not recorded."""
+
+    def unseen(self, max_chars: int | None = None) -> str | None:
+        """Why a judge would not see all that the agent had, and what to do about it."""
+        if max_chars is not None and (size := sum(map(len, self.documents + self.tool_results))) > max_chars:
+            return (
+                f"The judge saw only {max_chars} of the evidence's {size} characters, so it cannot call the reply "
+                "unsupported. Raise its `max_evidence_chars`."
+            )
+        if self.lacks_results:
+            return "A tool's result was not recorded, so the judge cannot call the reply unsupported. Record it."
+        return None
 
     def limited_to(self, max_chars: int) -> "Material":
         """Cuts the longest items first, so that one huge tool result does not push out the short ones."""
@@ -40,13 +53,15 @@ def material_of(case_input: Any, result: AgentResult) -> Material:
     given = as_messages(case_input)
     # What a case's own history holds, the agent had too.
     briefing = [("context", content_text(m.get("content"))) for m in given if m["role"] in ("system", "developer")]
-    calls = [ToolCall(**call) for call in tool_calls_in(given)] + result.tool_calls
+    own = result.tool_calls or []
+    calls = [ToolCall(**call) for call in tool_calls_in(given)] + own
     return Material(
         conversation=briefing + _conversation(given, result),
         documents=[_document(document) for document in result.evidence],
         tool_results=[_tool_result(call) for call in calls],
         actions=[as_text(action) for action in result.actions],
         reply=result.reply,
+        lacks_results=bool(result.metadata.get(RESULTS_MISSING)) or any(call.error == NO_RESULT for call in own),
     )
 
 

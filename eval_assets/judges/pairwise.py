@@ -63,6 +63,8 @@ class PairwiseJudge:
         outcome, count = votes.most_common(1)[0]
         if count <= len(self.questions) / 2:
             outcome = Preference.ERROR if Preference.ERROR in votes else Preference.UNDECIDED
+        if outcome in (Preference.A, Preference.B) and (unseen := self._presenter.unseen(b if outcome == "A" else a)):
+            return Duel(Preference.ERROR, unseen, answers, orders)
         errors = [answer.record["error"] for answer in answers if answer.value is None]
         return Duel(outcome, errors[0] if outcome is Preference.ERROR else _critique(answers), answers, orders)
 

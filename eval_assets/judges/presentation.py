@@ -23,6 +23,9 @@ class Presenter:
         blocks, cut = self.side(material)
         return fenced([*self.opening(material), *guide, *blocks]), cut
 
+    def unseen(self, material: Material) -> str | None:
+        return material.unseen(self._limit)
+
     def opening(self, material: Material) -> list[Block]:
         prompt: list[Block] = [("agent_instructions", self._prompt)] if self._prompt else []
         return prompt + [(f"{role}_turn", text) for role, text in material.conversation]

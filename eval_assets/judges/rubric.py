@@ -65,7 +65,14 @@ class RubricJudge:
             detail.pop("cause", None)
         quoted = [f"Defect: {detail['defect']}"] if shortfalls and detail.get("defect") else []
         critique = " ".join([*(f"{text}." for text in shortfalls), *quoted, answer.value["critique"]])
-        return JudgeVerdict(Status.of(not shortfalls), critique, [answer], self._total(detail["scores"]), cut, detail)
+        verdict = JudgeVerdict(
+            Status.of(not shortfalls), critique, [answer], self._total(detail["scores"]), cut, detail
+        )
+        on_evidence = self._built_in.on_evidence if self._built_in else self._rubric.criteria
+        at_best = detail["scores"] | dict.fromkeys(on_evidence, self._rubric.scale[1])
+        if self._by_scores_alone(at_best) is Status.FAIL:
+            return verdict
+        return verdict.unless_unseen(self._presenter.unseen(material))
 
     def doubt(self, verdict: JudgeVerdict, margin: float) -> str | None:
         """Why a second opinion could change the verdict, if it could."""

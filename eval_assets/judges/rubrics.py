@@ -17,6 +17,8 @@ class BuiltInRubric:
     settings: dict[str, Any]
     claims_block: str
     """The criterion whose floor a reply with an unsupported claim cannot clear."""
+    on_evidence: tuple[str, ...]
+    """The criteria whose scores rest on the evidence."""
     diagnoses: bool = False
     """Whether it sees the reference answer, and names the defect and its cause."""
 
@@ -105,6 +107,6 @@ _HELPDESK = {
     "gate": {"min_total": 3.5, "floors": {"grounded": 4, "accurate": 3}},
 }
 BUILT_IN_RUBRICS = {
-    "answer_quality": BuiltInRubric(_ANSWER_QUALITY, "faithfulness"),
-    "helpdesk": BuiltInRubric(_HELPDESK, "grounded", diagnoses=True),
+    "answer_quality": BuiltInRubric(_ANSWER_QUALITY, "faithfulness", ("faithfulness",)),
+    "helpdesk": BuiltInRubric(_HELPDESK, "grounded", ("grounded", "accurate"), diagnoses=True),
 }

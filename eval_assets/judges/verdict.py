@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from eval_assets.files.half_characters import well_formed
 from eval_assets.files.strict_json import unique_keys
 from eval_assets.llm.completion import Completion
 
@@ -45,7 +46,7 @@ def read_object(completion: Completion, shown: str) -> dict[str, Any]:
 def checked_text(value: object, field: str) -> str:
     if not isinstance(value, str):
         raise NoVerdict(f"the judge's reply needs `{field}` as text")
-    return value.encode(errors="replace").decode()  # JSON can spell half a character, and Parquet cannot
+    return str(well_formed(value))
 
 
 def critique_of(answer: dict[str, Any]) -> str:

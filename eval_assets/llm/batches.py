@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import aiohttp
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
+from eval_assets.files.half_characters import json_value
 from eval_assets.fingerprint import digest
 from eval_assets.llm.completion import Completion, EndpointError, Fault
 from eval_assets.llm.transport import Http
@@ -94,7 +95,7 @@ class Batches:
 
 def _object(raw: bytes, key: str) -> dict[str, Any]:
     try:
-        value = dict(from_json(raw))
+        value = dict(json_value(raw))
         return value | {key: str(value[key])}
     except (ValueError, TypeError, KeyError):
         raise EndpointError("that is no answer of a Batch API. Remove `batch: true`", Fault.PASSING) from None

@@ -12,7 +12,7 @@ import aiohttp
 from eval_assets.fingerprint import digest
 from eval_assets.llm.adaptations import Adaptations
 from eval_assets.llm.breaker import Breaker
-from eval_assets.llm.completion import NOT_SENT, Completion, EndpointError, Fault, Veto
+from eval_assets.llm.completion import CAUSE_HIDDEN, NOT_SENT, Completion, EndpointError, Fault, Veto
 from eval_assets.llm.pacing import PerMinute, Slots
 from eval_assets.llm.prices import rough_tokens
 from eval_assets.llm.responses import KEEP_REASONING
@@ -51,6 +51,13 @@ class Model:
             for limit in (settings.requests_per_minute, settings.tokens_per_minute)
         )
         self.breaker = Breaker(slots.most if slots else 1)
+        self._fatal: Fault | None = None
+
+    def why_given_up(self, *, may_quote: bool) -> str | None:
+        """A provider's words may repeat the request, which must not be shown when it is a test case."""
+        if may_quote or self._fatal in (None, Fault.UNREACHABLE):
+            return self.breaker.reason
+        return f"{self._name}: {_ADVICE.get(self._fatal, 'Its requests keep failing.')} {CAUSE_HIDDEN}"
 
     @property
     def refused_parameters(self) -> list[str]:
@@ -84,6 +91,8 @@ class Model:
                     retries_left -= _RETRIES_USED.get(error.fault, retries_left + 1)
                 if (error.retry_after_s or 0) > _LONGEST_WAIT_S:
                     self.breaker.trip(f"{message} It asks for a wait of {error.retry_after_s:.0f} s.")
+                if self.breaker.reason:
+                    self._fatal = self._fatal or error.fault
                 if retries_left < 0 or self.breaker.shed_at is not None:
                     raise EndpointError(message, error.fault) from None
                 backoff = min(0.125 * 2**tries, _LONGEST_BACKOFF_S) * random.uniform(0.75, 1.25)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from pydantic_core import from_json
+from eval_assets.files.half_characters import json_value
+from eval_assets.llm.thinking import is_thought, without_thinking
 
 Veto = Callable[[], str | None]
 """Gives the reason why a request must not be sent, if there is one."""
 NOT_SENT = "not sent"
+CAUSE_HIDDEN = "The error is hidden, since it may quote a test case. Run on dev to see it."
 MOST_REPLY_BYTES = 16 * 2**20
 _NO_CREDIT = re.compile("insufficient_quota|insufficient balance|credit balance|arrearage", re.IGNORECASE)
 _WRONG_KEY = re.compile("api[ _]key (is )?(not valid|invalid)|invalid[ _]api[ _]key", re.IGNORECASE)
@@ -71,9 +73,7 @@ class Completion:
 
     @property
     def spoken(self) -> str:
-        """Without a leading <think> block: nobody sees it, so a fact stated only there was not given."""
-        text = self.text
-        return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text
+        return without_thinking(self.text)
 
     @property
     def refusal(self) -> str:
@@ -83,7 +83,8 @@ class Completion:
 def content_text(content: object) -> str:
     """A message's content is a string, a list of parts, or null beside tool calls."""
     if isinstance(content, list):
-        return "".join(part["text"] for part in content if isinstance(part, dict) and isinstance(part.get("text"), str))
+        texts = [part.get("text") for part in content if isinstance(part, dict) and not is_thought(part)]
+        return "".join(text for text in texts if isinstance(text, str))
     return "" if content is None else str(content)
 
 
@@ -94,7 +95,7 @@ def add_usage(so_far: dict[str, int] | None, more: dict[str, int] | None) -> dic
 
 def parse_completion(raw: bytes, latency_s: float, translate: Callable[[Any], Any] | None = None) -> Completion | None:
     try:
-        body = translate(from_json(raw)) if translate else from_json(raw)
+        body = translate(json_value(raw)) if translate else json_value(raw)
         choice = body["choices"][0]
         message = dict(choice["message"])
         for call in message.get("tool_calls") or []:

@@ -18,7 +18,7 @@ import aiohttp
 from pydantic_core import to_json
 
 from eval_assets.llm.completion import MOST_REPLY_BYTES, Completion, EndpointError, Fault, parse_completion
-from eval_assets.llm.redaction import redactor
+from eval_assets.llm.redaction import Secrets
 from eval_assets.llm.responses import as_chat_completion, as_responses_request
 from eval_assets.suite.model_settings import ModelSettings
 
@@ -56,7 +56,7 @@ async def read_at_most(response: aiohttp.ClientResponse, most: int = MOST_REPLY_
 class Http:
     def __init__(self, settings: ModelSettings, session: aiohttp.ClientSession) -> None:
         self._settings, self._session, self._base = settings, session, urlsplit(settings.base_url)
-        self._proxy, self._redact = proxy_for(settings.base_url), redactor([settings])
+        self._proxy, self._redact = proxy_for(settings.base_url), Secrets([settings]).redact
         key = os.environ.get(settings.api_key_env or "", "").strip()
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._speaks_responses = settings.api == "responses"

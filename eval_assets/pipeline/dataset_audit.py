@@ -127,15 +127,16 @@ def _lacking(cases: list[Case]) -> Iterator[Weakness]:
 def _facts_in_input(cases: list[Case], texts: list[str]) -> Iterator[Weakness]:
     for case, text in zip(cases, texts, strict=True):
         if given := [fact for fact in case.expect.facts if contains(text, fact)]:
+            which = "one of its facts" if case.split == "test" else f"the fact {', '.join(map(repr, given))}"
             yield Weakness(
                 "fact_in_input",
-                f"{case.source}: the input of `{case.id}` already holds the fact {', '.join(map(repr, given))}, "
+                f"{case.source}: the input of `{case.id}` already holds {which}, "
                 "so repeating the question passes. Expect a fact that only the answer has.",
             )
 
 
 def _passed_by_silence(cases: list[Case], settings: CheckSettings, has_other_checks: bool) -> Iterator[Weakness]:
-    silence = AgentResult(reply="", effects={}, cost=0, latency_s=0)
+    silence = AgentResult(reply="", tool_calls=[], effects={}, cost=0, latency_s=0)
     for case in cases:
         findings = run_checks(CheckContext(case, silence, settings), {})
         status = Status.worst(finding.status for finding in findings.values())

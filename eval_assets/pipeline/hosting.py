@@ -1,6 +1,6 @@
 """Opening a live agent and making one attempt with it, in this process or on a Dask worker."""
 
-from collections.abc import Callable
+import os
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +10,12 @@ from eval_assets.agents.attempt import Agent, Session, run_attempt
 from eval_assets.agents.context import AgentContext
 from eval_assets.agents.conversation import Conversation
 from eval_assets.agents.python import PythonAgent
+from eval_assets.agents.redacted_rows import without_secrets
 from eval_assets.agents.rows import attempt_columns
 from eval_assets.agents.user import User
 from eval_assets.errors import UsageError
 from eval_assets.llm.completion import Veto
-from eval_assets.llm.redaction import redactor
+from eval_assets.llm.redaction import Secrets, secrets_kept_out
 from eval_assets.pipeline.workspace import now
 from eval_assets.store.tables import Row
 from eval_assets.suite import agent_settings as kinds
@@ -40,17 +41,14 @@ class Hosting:
     """The entries of `models` that these attempts will call."""
     concurrency: int
 
-
-def redactor_for(models: dict[str, ModelSettings], agent: kinds.LiveSettings) -> Callable[[str], str]:
-    is_http = isinstance(agent, kinds.HttpAgentSettings)
-    sent = agent.sent_values(secret=True) + agent.sent_values(secret=False) if is_http else []  # type: ignore[union-attr]
-    return redactor(models.values(), sent)
+    def secrets(self) -> Secrets:
+        return Secrets(self.models.values(), self.agent)
 
 
 class Host:
     def __init__(self, hosting: Hosting, agent: Agent, models: dict[str, "Model"]) -> None:
         self._hosting, self._agent, self._models = hosting, agent, models
-        self._redact = redactor_for(hosting.models, hosting.agent)
+        self._secrets, self._variables = hosting.secrets(), len(os.environ)
 
     async def attempt(self, case: Case, trial: int, lane: Lane, veto: Veto = lambda: None) -> Row:
         """Its record for the journal. `given_up` says why no further attempt can succeed."""
@@ -62,13 +60,15 @@ class Host:
         record: Row = attempt_columns(attempt, case.input) | {"finished_at": now(), "elapsed_s": attempt.elapsed_s}
         record["timed_out_at"] = settings.timeout_s if attempt.timed_out else None
         record["was_rejected"] = attempt.was_rejected
-        for holder in (record, *record["tool_calls"]):
-            holder |= {key: self._redact(holder[key]) for key in ("error", "warning") if holder.get(key)}
+        if len(os.environ) != self._variables:  # the agent has loaded a .env file
+            self._secrets, self._variables = hosting.secrets(), len(os.environ)
+        record = without_secrets(record, self._secrets)
         if user and case.is_simulated:
             record["user_usage"] = user.usage
         if isinstance(settings, kinds.ChatAgentSettings):
             record["adaptations"] = self._models[settings.model].refused_parameters
-        return record | {"given_up": next(filter(None, (m.breaker.reason for m in self._models.values())), None)}
+        reasons = (model.why_given_up(may_quote=case.split != "test") for model in self._models.values())
+        return record | {"given_up": next(filter(None, reasons), None)}
 
 
 async def open_host(stack: AsyncExitStack, hosting: Hosting, lane: Lane) -> Host:
@@ -78,11 +78,12 @@ async def open_host(stack: AsyncExitStack, hosting: Hosting, lane: Lane) -> Host
 
         endpoints = await stack.enter_async_context(open_endpoints(hosting.concurrency))
         models = {name: endpoints.model(hosting.models[name]) for name in hosting.called}
-    return Host(hosting, await _open_agent(stack, hosting, models, lane), models)
+    with secrets_kept_out(hosting.models.values()):
+        return Host(hosting, await _open_agent(stack, hosting, models, lane), models)
 
 
 async def _open_agent(stack: AsyncExitStack, hosting: Hosting, models: dict[str, "Model"], lane: Lane) -> Agent:
-    settings, place, redact = hosting.agent, hosting.place, redactor_for(hosting.models, hosting.agent)
+    settings, place, redact = hosting.agent, hosting.place, hosting.secrets().redact
     # The user's code is imported on the lane, so that a connection made at import is used on the thread that made it.
     match settings:
         case kinds.PythonAgentSettings():

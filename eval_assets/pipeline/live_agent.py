@@ -8,11 +8,12 @@ from eval_assets.agents.rows import result_of
 from eval_assets.checks.breaches import breaches
 from eval_assets.checks.finding import CheckContext
 from eval_assets.errors import Problems, UsageError
-from eval_assets.llm.completion import NOT_SENT, Veto
+from eval_assets.llm.completion import CAUSE_HIDDEN, NOT_SENT, Veto
 from eval_assets.llm.models import require_callable
 from eval_assets.pipeline.attempts import Costing, Job, models_named, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.hosting import Hosting, open_host
+from eval_assets.pipeline.quiet import quiet_on_test
 from eval_assets.pipeline.recovery import answered_case
 from eval_assets.pipeline.scoring.verdicts import questions_of
 from eval_assets.pipeline.workers import in_parallel, raise_if_stopping, run_interruptibly
@@ -54,6 +55,7 @@ def make_attempts(evaluation: Evaluation, jobs: list[Job], label: str = "Agent")
         note_files = stack.enter_context(code.running()) if code else lambda *_: None
         shift = _Shift(evaluation, settings, note_files, advance)
         if due:
+            stack.enter_context(quiet_on_test(evaluation.request.split))
             run_interruptibly(stack.enter_context(asyncio.Runner()), shift.work_through(due, called))
     return shift.errored
 
@@ -199,7 +201,8 @@ class _Shift:
             return
         self._errors_in_a_row = 0
         if not (record["was_rejected"] and await self._answers_another(lane)):
-            self._give_up(f"{_MOST_ERRORS_IN_A_ROW} attempts in a row errored. The last: {record['error']}")
+            last = CAUSE_HIDDEN if self._evaluation.request.split == "test" else f"The last: {record['error']}"
+            self._give_up(f"{_MOST_ERRORS_IN_A_ROW} attempts in a row errored. {last}")
 
     def _give_up(self, why: str) -> None:
         if not self._given_up:

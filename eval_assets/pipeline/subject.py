@@ -10,8 +10,9 @@ from pydantic_core import from_json
 from eval_assets.agents.user import INSTRUCTIONS
 from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest, file_digest
+from eval_assets.llm.known_secrets import without_keys
 from eval_assets.llm.models import model_settings
-from eval_assets.llm.redaction import redactor
+from eval_assets.llm.redaction import Secrets
 from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.pipeline.workspace import Workspace
 from eval_assets.suite.agent_settings import (
@@ -62,7 +63,7 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
     elif isinstance(agent, HttpAgentSettings | CommandAgentSettings):
         sent = as_text({key: value for key, value in settings.items() if value} | _address(agent))
         # The hash sees what the variables hold, bar known secrets, and the stored settings only their names.
-        inputs[AgentInput.REQUEST] = digest(redactor([])(sent))
+        inputs[AgentInput.REQUEST] = digest(without_keys(sent))
         settings = from_json(_with_variables_named(sent, version))
         if isinstance(agent, CommandAgentSettings):
             named = [path for word in agent.argv if os.path.isfile(path := suite.folder / word)]  # noqa: PTH113
@@ -76,14 +77,18 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
         if targets or agent.watch or agent.env:
             code = UserCode(suite, f"version {version.name}", targets, agent, place, workspace.journal)
             inputs[AgentInput.CODE] = code.revision.id
-    return Subject(settings, inputs | {AgentInput.SETTINGS: digest(settings)}, code)
+    return Subject(
+        Secrets(suite.settings.models.values()).hidden_in(settings),
+        inputs | {AgentInput.SETTINGS: digest(settings)},
+        code,
+    )
 
 
 def _with_variables_named(text: str, version: Version) -> str:
     for name in version.sources["agent"].variables:
         if len(value := os.environ.get(name, "")) >= _SHORTEST_NAMED:
             text = text.replace(as_text([value])[2:-2], f"${{{name}}}")
-    return redactor([])(text)
+    return without_keys(text)
 
 
 def _address(agent: HttpAgentSettings | CommandAgentSettings) -> dict[str, Any]:

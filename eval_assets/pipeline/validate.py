@@ -5,9 +5,9 @@ from eval_assets.agents.python import PythonAgent
 from eval_assets.agents.recorded import read_recordings
 from eval_assets.agents.wire import Wire
 from eval_assets.errors import Problems, suggest
+from eval_assets.llm.redaction import Secrets, secrets_kept_out
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.references import pin_file
-from eval_assets.pipeline.hosting import redactor_for
 from eval_assets.pipeline.live_agent import require_user_model
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.scoring.rules import load_custom_checks
@@ -56,7 +56,8 @@ def validate_suite(workspace: Workspace) -> None:
                 require_user_model(evaluation.version, suite.cases)
         with problems.collect():
             load_custom_checks(suite)
-    problems.raise_any()
+    with secrets_kept_out(suite.settings.models.values()):
+        problems.raise_any()
 
 
 def _load_agent(suite: Suite, version: Version) -> None:
@@ -68,7 +69,7 @@ def _load_agent(suite: Suite, version: Version) -> None:
     elif isinstance(agent, HttpAgentSettings):
         Wire(agent, place)
     elif isinstance(agent, CommandAgentSettings):
-        CommandAgent(agent, suite.folder, place, redactor_for(suite.settings.models, agent))
+        CommandAgent(agent, suite.folder, place, Secrets(suite.settings.models.values()).redact)
     elif agent.tools:
         from eval_assets.agents.chat import ChatTools
 

@@ -61,7 +61,8 @@ def _on_judges(runs: Facts, verdicts: Facts) -> Iterator[str]:
         if shared := sorted(agents_models & {*judge["models"], *(model["model"] for model in judge["asked"])}):
             yield f"Judge {name} is the agent's own model ({shared[0]}), and may favour its replies."
         if count := judge["evidence_cut"]:
-            yield f"Judge {name} saw evidence cut to {judge['max_evidence_chars']} characters in {count} attempts."
+            limit = f"{judge['max_evidence_chars']} characters"
+            yield f"Judge {name} saw evidence cut to {limit} in {count} attempts. Raise its `max_evidence_chars`."
         if queue := judge["queue"]:
             yield f"Panel {name} had no majority on {len(queue)} of the attempts. They wait for a person in `view`."
         if refused := judge["adaptations"]:

@@ -51,7 +51,11 @@ _RUN = [
     ("reply", _TEXT, "The final reply"),
     ("category", _TEXT, "The category that the agent chose"),
     ("outcome", _TEXT, "answered, escalated or waiting_approval"),
-    ("tool_calls", _list_of("name", "arguments", "result", "error"), "In order; arguments and result are JSON"),
+    (
+        "tool_calls",
+        _list_of("name", "arguments", "result", "error"),
+        "Null when unknown; arguments and result are JSON",
+    ),
     ("evidence", _list_of("id", "title", "text", "url"), "Retrieved documents in rank order"),
     ("effects", _TEXT, "What changed in the world, as JSON"),
     ("actions", _TEXT, "Actions offered to the user, as JSON"),

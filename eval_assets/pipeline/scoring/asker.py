@@ -161,7 +161,8 @@ class Asker:
         if model.breaker.reason and name not in self._given_up:
             self._given_up.add(name)
             budget.gave_up = True
-            self._evaluation.workspace.progress.say(f"Stopping the judge's calls. {model.breaker.reason}")
+            why = model.why_given_up(may_quote=self._evaluation.request.split != "test")
+            self._evaluation.workspace.progress.say(f"Stopping the judge's calls. {why}")
         return record
 
     def _open(self, name: str) -> "Model":

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from pydantic_core import to_json
 
+from eval_assets.agents.redacted_rows import without_secrets
+from eval_assets.llm.redaction import Secrets
 from eval_assets.pipeline.attempts import CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.metrics import judge_check
@@ -60,6 +62,9 @@ def outcome_of(run: Row, findings: list[Row], scores: Iterable[str] = ()) -> Row
 
 def score(evaluation: Evaluation, attempts: Iterable[CaseAttempt], reuse: Reuse) -> Iterator[Row]:
     """Each attempt's row with its outcome and verdicts, under this evaluation's checks and judges."""
+    secrets = Secrets(evaluation.suite.settings.models.values(), evaluation.version.agent)
+    # They go into a pin, and may have been stored by version 0.1.0, or where a variable was not set.
+    attempts = ((case, without_secrets(run, secrets)) for case, run in attempts)
     for part in in_parts(evaluation, questions_of(evaluation.judges), attempts):
         checks = list(check_attempts(evaluation, part, len(part)))
         judged = list(judge_attempts(evaluation, part, len(part), reuse))

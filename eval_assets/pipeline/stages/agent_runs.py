@@ -6,9 +6,11 @@ from itertools import product
 from pydantic_core import from_json
 
 from eval_assets.agents.attempt import Attempt
-from eval_assets.agents.recorded import read_recordings
+from eval_assets.agents.recorded import READING_REVISION, read_recordings
+from eval_assets.agents.redacted_rows import without_secrets
 from eval_assets.agents.rows import attempt_columns
 from eval_assets.llm.completion import NOT_SENT
+from eval_assets.llm.redaction import Secrets
 from eval_assets.pipeline.attempts import Costing, Job, identity, jobs_for, models_named, prices_digest, unanswered
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.live_agent import make_attempts
@@ -31,7 +33,7 @@ def _inputs(evaluation: Evaluation) -> dict[str, str]:
         "the prices": prices_digest(evaluation.suite.settings, models_named(agent)),
     }
     if isinstance(agent, RecordedAgentSettings):
-        return inputs
+        return inputs | {"the reading of recordings": str(READING_REVISION)}
     return inputs | {
         "the number of trials": str(evaluation.trials),
         "the sampling round": evaluation.sampling_round,
@@ -55,6 +57,8 @@ def _build(evaluation: Evaluation, _: Parents, details: Details) -> Iterator[Row
         details["revision"] = revision
     is_recorded = isinstance(agent, RecordedAgentSettings)
     rows = recorded_rows(evaluation, agent, details) if is_recorded else _live_rows(evaluation, agent, details)  # type: ignore[arg-type]
+    secrets = Secrets(evaluation.suite.settings.models.values(), agent)
+    rows = (without_secrets(row, secrets) for row in rows)  # a recording's, and those that version 0.1.0 journalled
     yield from _described(map(Costing(evaluation.suite.settings, *models_named(agent)).priced, rows), details)
     evaluation.workspace.rounds_sampled.add(evaluation.sampling_round)
 

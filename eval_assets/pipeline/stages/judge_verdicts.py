@@ -9,6 +9,7 @@ from eval_assets.judges.ensembles import SAMPLED, Cascade
 from eval_assets.judges.judge import Judge
 from eval_assets.judges.kinds import fingerprint_of
 from eval_assets.llm.completion import NOT_SENT
+from eval_assets.llm.redaction import Secrets
 from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score, prices_digest
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.recovery import recover_verdicts
@@ -21,12 +22,18 @@ from eval_assets.stats.summaries import total
 from eval_assets.status import Status
 from eval_assets.store.tables import Row
 
+# Raise it when the same answers of the models could give other verdicts. Nothing is asked again.
+_READING_REVISION = 2
+
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
     if not evaluation.judges:
         return {}
     called = (question.model_name for question in questions_of(evaluation.judges))
-    return judge_inputs(evaluation) | {"the prices": prices_digest(evaluation.suite.settings, called)}
+    return judge_inputs(evaluation) | {
+        "the prices": prices_digest(evaluation.suite.settings, called),
+        "the reading of verdicts": str(_READING_REVISION),
+    }
 
 
 def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterator[Row]:
@@ -34,7 +41,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
     tallies = {name: _Tally(judge) for name, judge in judges.items()}
     served: dict[str, set[str]] = defaultdict(set)
     paid: set[str] = set()
-    retry, oldest = 0, now()
+    retry, oldest, secrets = 0, now(), Secrets(evaluation.suite.settings.models.values())
     recover_verdicts(evaluation)
     for row in judge_attempts(evaluation, attempts_to_score(evaluation.cases, runs), runs.row_count, Reuse()):
         tallies[row["judge"]].add(row)
@@ -46,7 +53,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
             oldest = min(oldest, call["finished_at"])
         yield row | {"calls": to_json(row["calls"]), "detail": to_json(row["detail"])}
     details.update(
-        judges={name: tally.described() for name, tally in tallies.items()},
+        judges=secrets.hidden_in({name: tally.described() for name, tally in tallies.items()}),
         served_by={name: sorted(filter(None, models)) for name, models in served.items()},
         retry=retry,
         paid_verdicts=len(paid),
@@ -57,7 +64,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
 def _is_worth_retrying(row: Row) -> bool:
     if row["status"] != Status.ERROR or row["critique"] == NOT_COMPLETED:
         return False
-    return not row["calls"] or has_failed_call(row)
+    return has_failed_call(row) if row["calls"] else "unseen_evidence" not in row["detail"]
 
 
 class _Tally:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from eval_assets.checks.redacted import SECRET_UNKNOWN
 from eval_assets.pipeline.attempts import NOT_COMPLETED, attempts_to_score
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.scoring.rules import check_attempts, rule_inputs
@@ -15,8 +16,8 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
     details.update(settings=settings.model_dump(), retry=0)
     seen = set()
     for row in check_attempts(evaluation, attempts_to_score(evaluation.cases, runs), runs.row_count):
-        if row["status"] == Status.ERROR and row["check"] in settings.custom and row["observed"] != NOT_COMPLETED:
-            details["retry"] += 1
+        if row["status"] == Status.ERROR and row["observed"] != NOT_COMPLETED:
+            details["retry"] += row["check"] in settings.custom or row["observed"] == SECRET_UNKNOWN
         seen.add(row["check"])
         yield row
     details["checks"] = sorted(seen)

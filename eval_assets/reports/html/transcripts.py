@@ -39,7 +39,7 @@ class Transcripts:
                 for role, text in material_of(case_input, result).conversation
             ],
             "calls": [
-                (call.name, _shown(call.arguments), _shown(call.result), call.error) for call in result.tool_calls
+                (call.name, _shown(call.arguments), _shown(call.result), call.error) for call in result.tool_calls or ()
             ],
             "evidence": [self._numbers.setdefault(document, len(self._numbers)) for document in documents],
             "reply": result.reply,
