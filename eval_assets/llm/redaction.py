@@ -47,10 +47,10 @@ class Secrets:
         """For an error, which is never scored. It may quote an excerpt, so the start of a secret is removed too."""
         for secret in self._in_errors:
             text = text.replace(secret, MARK)
-        for secret in self._distinct:
-            while len(secret) > _HEAD and (start := text.find(secret[:_HEAD])) >= 0:
-                length = next(n for n in range(len(secret), 0, -1) if text.startswith(secret[:n], start))
-                text = text[:start] + MARK + text[start + length :]
+        for head in sorted({secret[:_HEAD] for secret in self._distinct if len(secret) > _HEAD}):
+            while (start := text.find(head)) >= 0:
+                starts = (secret[:n] for secret in self._distinct for n in range(_HEAD, len(secret) + 1))
+                text = text[:start] + MARK + text[start + max(len(s) for s in starts if text.startswith(s, start)) :]
         return str(self.hidden_in(text))
 
     def may_be_in(self, text: str) -> bool:
