@@ -81,6 +81,7 @@ def test_no_secret_reaches_the_store_a_pin_or_a_judge(chat_suite, server, secret
             }
         """
     chat_suite.python_agent(source)
+    chat_suite.cases(*({"id": name, "input": f"question {name}"} for name in "abcdefghijklmnopqrstuvwxy"))
     judge = {"base_url": server.url, "model": "judge", "params": {"user": "${crm_api_key}"}}
     chat_suite.settings(models={"judge": judge}, gate={"baseline_trials": 1})
     env = {name: os.environ[name] for name in ("crm_api_key", "DATABASE_URL")}
