@@ -134,7 +134,9 @@ def test_every_public_dataset_imports_and_runs(tmp_path):
     assert len(splits) == 233  # Inspect's two one-line samples ask the same
     report = report_of(SuiteFolder(tmp_path), "v0")
     assert {result["case_id"] for result in report["results"]} == {key for key in splits if splits[key] == "dev"}
-    assert (report["crashes"], report["all_pass"]["passed"], report["all_pass"]["errors"]) == (0, 0, 0)
+    assert (report["crashes"], report["all_pass"]["passed"]) == (0, 0)
+    unscored = [result["checks"]["untranslated"] for result in report["results"] if result["status"] == "error"]
+    assert unscored == ["error"] * 9
     assert (tmp_path / "agent.py").read_text() == "the user's own"
     assert all(isinstance(case.input, str) for case in Suite(tmp_path).cases if "v0" in case.source)  # no `label`
 
@@ -358,3 +360,16 @@ def test_a_production_failure_becomes_a_case(suite, read):
     assert chosen_record(runs, "runs.json", "task-1") == chosen_record(runs, "runs.json", "2") == {"input": "Hi"}
     with pytest.raises(UsageError, match="holds 2 runs"):
         chosen_record(runs, "runs.json", None)
+
+
+def test_a_case_with_an_untranslated_assertion_is_unscored_and_dollars_stay_dollars(suite):
+    suite.cases({"id": "own", "input": "own", "expect": {"facts": ["950"]}})
+    suite.python_agent("def answer(input, context): return '950'")
+    suite.write("tests.csv", "question,__expected1,__expected2\nHow much?,contains: 950,llm-rubric: is polite\n")
+    suite.json("import", suite.path / "tests.csv")
+    statuses = [(result["status"], result["checks"]["untranslated"]) for result in suite.run(code=3)["results"]]
+    assert sorted(statuses) == [("error", "error"), ("pass", "not_applicable")]
+    suite.write("costs.csv", "question,__expected\nHow long?,cost(0.01)\n")
+    suite.values["currency"] = "CNY"
+    suite.settings()
+    assert "limits on cost are in USD" in suite.refusal("import", suite.path / "costs.csv")

@@ -10,7 +10,7 @@ from eval_assets.suite.case import Expect, as_text
 from eval_assets.usercode.loading import explain
 
 # Part of every `rule_checks` fingerprint. Raise it when a check or the matcher could decide differently.
-RULES_REVISION = 5
+RULES_REVISION = 6
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,9 @@ def run_checks(context: CheckContext, custom: Mapping[str, Check]) -> dict[str, 
     }
     findings |= {name: _run_custom(check, context) for name, check in custom.items()}
     findings = {name: finding for name, finding in findings.items() if finding.status is not Status.NOT_APPLICABLE}
+    if assertions := _untranslated(expect):
+        why = "no check stands for it. Write one, and then take it out of `expect.extra.untranslated`"
+        findings["untranslated"] = Finding(Status.ERROR, as_text(assertions), why)
     for name, passed in context.result.scores.items():
         if name in findings:
             findings[name] = Finding(
@@ -70,6 +73,13 @@ def run_checks(context: CheckContext, custom: Mapping[str, Check]) -> dict[str, 
         else:
             findings[name] = Finding.of(passed, "true", as_text(passed))
     return findings
+
+
+def _untranslated(expect: Expect) -> list[object]:
+    """Imported assertions that could have failed the reply. A reference answer is a judge's to check."""
+    listed = (expect.extra or {}).get("untranslated")
+    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    return [entry for entry in entries if entry.get("weight") != 0 and not entry.keys() <= {"ideal", "target"}]
 
 
 def _run_custom(check: Check, context: CheckContext) -> Finding:

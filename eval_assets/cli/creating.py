@@ -84,7 +84,8 @@ def import_into(
 
 def _list_untranslated(output: Output, entries: list[Untranslated]) -> None:
     if entries:
-        output.line(f"Assertions that are not checked: {len(entries)}. Each is in its case's `expect.extra`.", "yellow")
+        advice = "Replace each with a check or a judge, and take it out of its case's `expect.extra.untranslated`."
+        output.line(f"Assertions that are not checked: {len(entries)}. {advice}", "yellow")
     alike: dict[tuple[str, str], list[str]] = {}
     for entry in entries:
         alike.setdefault((as_text(entry.assertion), entry.reason), []).append(entry.place)

@@ -27,6 +27,8 @@ class Bundle:
     cases: dict[str, Json] = field(default_factory=dict)
     recordings: list[Json] = field(default_factory=list)
     untranslated: list[Untranslated] = field(default_factory=list)
+    currency: str | None = None
+    """Of its limits on cost, if it has any."""
     notes: list[str] = field(default_factory=list)
     said: list[Json] = field(default_factory=list)
     """For each recording, what the user said: `input`, and any later `turns`."""

@@ -57,6 +57,11 @@ def add_to_suite(bundle: Bundle, folder: Path, name: str) -> Installed:
     """Importing the same thing again writes nothing."""
     check_version_name(name)
     suite = Suite(folder) if (folder / SUITE_FILE).exists() else None
+    if suite and bundle.currency not in (None, suite.settings.currency):
+        raise UsageError(
+            f"The file's limits on cost are in {bundle.currency}, and the suite's `currency` is "
+            f"{suite.settings.currency}, so nothing was imported. Take them out, or import into a new folder."
+        )
     cases = _not_yet_in(suite, bundle) if suite else list(bundle.cases.values())
     case_file = f"cases/{name}.jsonl"
     files = {case_file: json_lines(cases)} if cases else {}

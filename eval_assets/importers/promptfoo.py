@@ -185,6 +185,8 @@ def _add(bundle: Bundle, place: str, test: Json, withheld: set[str]) -> None:
     expect |= {key: value for key, value in (("notes", test.get("description")), ("extra", extra)) if value}
     only, *others = shown.values()
     case_input = shown if others or isinstance(only, dict | list) else as_text(only)
+    if "max_cost" in expect:
+        bundle.currency = "USD"
     bundle.add_case(place, {"input": case_input, "expect": expect}, untranslated)
 
 
