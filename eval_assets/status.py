@@ -35,10 +35,6 @@ class Comparison(StrEnum):
     INCONCLUSIVE = "inconclusive"
     NO_REGRESSION = "no_regression"
 
-    @classmethod
-    def worst(cls, verdicts: Iterable[str]) -> "Comparison":
-        return min(map(cls, verdicts), key=list(cls).index)
-
     @property
     def exit_code(self) -> int:
         return {Comparison.NO_REGRESSION: 0, Comparison.REGRESSION: 1, Comparison.INCONCLUSIVE: 3}[self]

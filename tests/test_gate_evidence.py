@@ -237,3 +237,53 @@ def test_no_reply_of_the_test_split_is_shown(desk, tmp_path):
     explained = desk.json("explain", "v2", "delta", "--split", "test")
     assert finished.json["worse_scenarios"][0]["before"]["passed"] == 12
     assert "HELD" not in finished.out + finished.err + (tmp_path / "j.xml").read_text() + json.dumps(explained)
+
+
+def test_the_newest_results_count_in_a_fresh_comparison_and_after_an_undone_edit(desk):
+    for passing in (2, 6, 3, 6):
+        agent(desk, f"'950' if s < {passing} else 'no'")
+        desk.run(*["--fresh"] * (passing == 2))
+    agent(desk, "'950' if s < 3 else 'a new bug'")
+    for options in ((), ("--fresh",)):
+        assert compare(desk, *options, version="v1", code=1)["metrics"]["all_pass"]["baseline"] == 1
+
+
+def test_an_unproven_gain_does_not_freeze_the_replies(chat_suite, server):
+    chat_suite.settings(baseline="v1")
+    chat_suite.json("baseline", "pin")
+    compare(chat_suite, "--require", "better", version="v1", code=3)
+    server.script["agent"] = lambda _: "No idea."
+    assert compare(chat_suite, version="v1", code=1)["delta"] == -1
+
+
+def test_asking_for_less_does_not_forget_what_a_proof_found(desk):
+    agent(desk, "{'reply': '950', 'tool_calls': [{'name': 'pay'}] * (new and input == 'q1 a' and trial == 2)}")
+    desk.settings(targets={"must_not_call": 1.0})
+    compare(desk, "--require", "no-worse", code=1)
+    report = compare(desk, code=1)
+    assert (report["why"], report["calls"]["agent"]) == ("a new failure of must_not_call", 0)
+
+
+def test_a_cost_that_explodes_in_one_case_of_a_recording_is_not_green(suite):
+    recordings(suite, [{"cost": 0.01}] * 30, [{"cost": 5}] + [{"cost": 0.01}] * 29)
+    suite.settings(targets={"cost_per_attempt": 0.02})
+    assert "misses the target on cost_per_attempt" in compare(suite, code=3)["why"]
+
+
+def test_later_trials_of_the_baseline_do_not_absorb_a_single_case_that_broke(chat_suite, server):
+    chat_suite.cases(*({"id": n, "input": f"question {n}", "expect": {"forbid": ["rude"]}} for n in range(20)))
+    chat_suite.settings(targets={"forbid": 1.0})
+    chat_suite.run()
+    chat_suite.write("prompts/v2.md", "---\njudges: {}\n---\nAnother.")
+    server.script["agent"] = lambda request: "rude" if "question 7" in str(request) else "Fine."
+    report = compare(chat_suite, "--baseline", "v1", code=1)
+    assert (report["metrics"]["all_pass"]["baseline"], report["regressed_scenarios"]) == (1, ["7"])
+    assert "judge_resolved, which no longer judges it" in report["changed"]
+
+
+def test_rewording_the_failing_cases_proves_no_gain(desk):
+    agent(desk, "'950' if s > 2 or '!' in input else 'no'")
+    desk.json("baseline", "pin")
+    desk.cases(*(case | {"input": case["input"] + "!" * (case["scenario"] < "s3")} for case in CASES))
+    report = compare(desk, "--require", "better", version="v1", code=3)
+    assert (report["better"], report["changed"]) == (False, ["the wording of 6 of the cases"])

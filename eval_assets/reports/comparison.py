@@ -113,7 +113,9 @@ def _side(outcome: Row, reference: Row, rows: list[Row], hidden: Row) -> Row:
         **outcome,
         **{key: outcome["metrics"]["all_pass"][key] for key in ("delta", "low", "high")},
         "baseline": {
-            k: value for k, value in reference.items() if k not in ("prompt", "dropped_cases", "inputs", "code")
+            k: value
+            for k, value in reference.items()
+            if k not in ("prompt", "dropped_cases", "inputs", "code", "judges_gone")
         },
         "left_out": outcome["left_out"] | dropped,
         "flips": [shown({key: row[key] for key in _OF_A_FLIP}) for row in rows if row["change"] in ("lost", "gained")],
@@ -143,6 +145,8 @@ def _notes(summary: Summary, candidate: Summary) -> Iterator[str]:
         yield from baseline["notes"]
         if baseline.get("is_current") and baseline["version"] != summary["version"]:
             yield "Both versions ran on today's code, so only their prompts and settings were compared."
+        elif baseline.get("is_current"):
+            yield "It looks unchanged since the baseline, so only what eval-assets cannot see was compared."
         then, now = baseline["models"], candidate["agent"]["models"]
         if then and now and then != now:
             yield f"The served model changed from {', '.join(then)} to {', '.join(now)}."
@@ -183,6 +187,8 @@ def _advice(summary: Summary, candidate: Summary) -> Iterator[str]:
     name, is_old = baseline["version"], baseline.get("is_current") is False
     if summary["verdict"] == Comparison.NO_REGRESSION and is_old and summary["split"] == "dev":
         yield f"To make today's {name} the baseline, run it, and then: eval-assets baseline pin {name}"
+    if summary["verdict"] != Comparison.NO_REGRESSION and (reused := candidate["reused"])["agent"]:
+        yield f"The candidate's replies are stored ones, from {reused['since']} on. --fresh calls it again."
     if summary["verdict"] == Comparison.INCONCLUSIVE and "prove" in summary["why"]:
         more = (
             "" if summary["baseline_can_grow"] else ", or a baseline that was pinned with more `gate.baseline_trials`"

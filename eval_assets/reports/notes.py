@@ -21,7 +21,7 @@ def _on_scope(summary: Facts, scope: Facts) -> Iterator[str]:
     if scope["no_judge"]:
         yield "Partial run: no judge was asked."
     if crashes := summary["crashes"]:
-        yield f"{crashes} of the attempts crashed. A crash stands until the agent changes, or you pass --fresh."
+        yield f"{crashes} of the attempts crashed. A crash is a result, and is kept as a reply is. --fresh asks again."
     if unscored := list(dict.fromkeys(r["case_id"] for r in summary["results"] if r["status"] == Status.ERROR)):
         yield f"These cases have attempts that could not be scored: {listed(unscored)}."
     if uses := summary["test_split_uses"]:

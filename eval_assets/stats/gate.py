@@ -26,6 +26,8 @@ class Gate:
         self._cases, self._margin, self._alpha = cases, margin, alpha
         self.overall = Overall(cases, alpha / 2, margin, requirement)
         self.suspicions: list[Suspicion] = []
+        self.rounds_paid_for = (0, 0)
+        """Of the candidate and of the baseline, by an earlier comparison of the same two."""
 
     @property
     def findings(self) -> set[Finding | None]:
@@ -39,6 +41,8 @@ class Gate:
     def settle(self, sampler: Sampler, *, has_regressed: bool) -> None:
         """What is left of the cap goes to the overall change, unless the verdict is known already."""
         if not has_regressed:
+            if not self.overall.requirement:  # a proof takes its looks in order, and finds them paid for
+                self.overall.replay(sampler, *self.rounds_paid_for)
             self.overall.settle(sampler)
         self.overall.conclude()
         if not has_regressed and self.overall.rounds > 1:

@@ -92,7 +92,9 @@ class Overall:
         return (self.why or NO_RERUNS) if self.requirement and not self.is_proven else ""
 
     def _proves_gain(self, level: float) -> bool:
-        return self.change.low() > 0 and drop_p_value(stratum[::-1] for stratum in self._strata()) <= level
+        # Every case has a scored trial on both sides, so each has its stratum.
+        alike = (stratum for stratum, case in zip(self._strata(), self.cases, strict=True) if not case.is_reworded)
+        return self.change.low() > 0 and drop_p_value(stratum[::-1] for stratum in alike) <= level
 
     def decide_without_reruns(self) -> None:
         self.p_value = drop_p_value(self._strata())
@@ -106,6 +108,13 @@ class Overall:
         while not self.finding and self.rounds < FIRST_ROUNDS and (self.looks_worse or self._is_worth_a_round):
             if not self._play(sampler, self.rounds + 1, self.baseline_rounds):
                 return
+
+    def replay(self, sampler: Sampler, rounds: int, baseline_rounds: int) -> None:
+        """Rounds that an earlier comparison paid for. What they showed must not be lost by asking for less."""
+        if not self.finding and rounds > self.rounds:
+            again = max(baseline_rounds - self.baseline_rounds, 0) * len(self.cases) if self.more_baseline else 0
+            sampler.calls_left += sampler.cost(self.cases, rounds) + again
+            self._play(sampler, rounds, baseline_rounds)
 
     def settle(self, sampler: Sampler) -> None:
         """Rounds until the requirement is proven or, without one, until no drop is suspect."""

@@ -34,6 +34,8 @@ class PairedCase:
     baseline: Sequence[Outcome]
     first: Sequence[Outcome]
     """The candidate's own run, which raises suspicions and proves no drop."""
+    is_reworded: bool = False
+    """Its baseline answered other words, so it can show a drop and no gain."""
 
 
 def scored(strata: Iterable[Stratum]) -> list[Stratum]:

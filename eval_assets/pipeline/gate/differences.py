@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic_core import from_json
+
+from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.gate.references import Source
 from eval_assets.pipeline.input_names import AgentInput
-from eval_assets.store.tables import Row, Table
+from eval_assets.pipeline.metrics import judge_check
+from eval_assets.store.tables import Partition, Row, Table
 
 
-def differences(version: str, runs: Table, baseline: Row) -> list[str]:
+def differences(version: str, runs: Table, baseline: Row, reworded: int) -> list[str]:
     def differs(name: AgentInput) -> bool:
         return bool(runs.provenance.inputs.get(name) != baseline["inputs"].get(name))
 
@@ -21,7 +26,19 @@ def differences(version: str, runs: Table, baseline: Row) -> list[str]:
         *settings,
         *["agent.revision"] * differs(AgentInput.REVISION),
         *["a variable that the agent's settings read"] * (not settings and differs(AgentInput.REQUEST)),
+        *[f"the wording of {reworded} of the cases"] * bool(reworded),
+        *(f"{check}, which no longer judges it" for check in baseline["judges_gone"]),
     ]
+
+
+def judges_gone(evaluation: Evaluation, source: Source) -> list[str]:
+    """Those that judged the baseline then, and that the candidate lacks."""
+    if source.is_pinned:
+        then = {name for checks in set(source.runs.column("checks")) for name in from_json(checks)}
+    else:
+        results = evaluation.workspace.store.newest("case_results", Partition(source.version, evaluation.request.split))
+        then = set(results.details["checks"]) if results else set()
+    return sorted({name for name in then if name.startswith("judge_")} - set(map(judge_check, evaluation.judges)))
 
 
 def _settings(name: str, then: Any, now: Any) -> Iterator[str]:

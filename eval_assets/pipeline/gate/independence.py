@@ -9,11 +9,10 @@ from eval_assets.pipeline.gate.references import (
     baseline_sources,
     own_sampling,
     past_results,
+    refused_samplings,
     sampling_of,
-    verdicts_on_itself,
 )
 from eval_assets.pipeline.input_names import AgentInput
-from eval_assets.status import Comparison
 from eval_assets.store.tables import Row, Table
 
 
@@ -26,8 +25,7 @@ def independent_of_baseline(evaluation: Evaluation) -> Evaluation:
         return evaluation
     # Replies that did not pass stand, or the command could be run until it did.
     own = own_sampling(evaluation)
-    verdict = verdicts_on_itself(evaluation).get(own, Comparison.NO_REGRESSION)
-    if verdict is not Comparison.NO_REGRESSION and own != sampling_of(sources[0].runs):
+    if own in refused_samplings(evaluation) and own != sampling_of(sources[0].runs):
         return evaluation
     evaluation.workspace.progress.say(f"{request.version} looks unchanged since its baseline, so it is called afresh.")
     afresh = Evaluation(evaluation.workspace, replace(request, fresh=True))

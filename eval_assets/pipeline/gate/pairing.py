@@ -99,4 +99,9 @@ def gate_cases(pairs: list[Pair], limits: Mapping[str, float]) -> list[PairedCas
         return [as_outcome(attempt, limits) for attempt in attempts]
 
     compared = (pair for pair in pairs if not pair.left_out)
-    return [PairedCase(p.case.id, p.case.scenario, outcomes(p.baseline), outcomes(p.candidate)) for p in compared]
+    return [
+        PairedCase(
+            p.case.id, p.case.scenario, outcomes(p.baseline), outcomes(p.candidate), bool(p.baseline[0]["earlier_id"])
+        )
+        for p in compared
+    ]

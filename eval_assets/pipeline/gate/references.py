@@ -9,7 +9,7 @@ from pathlib import Path
 from eval_assets.pipeline.evaluation import FIRST_ROUND, Evaluation
 from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.stats.targets import MOST_UNSCORED
-from eval_assets.status import Comparison, Ending
+from eval_assets.status import Ending
 from eval_assets.store.tables import LooseTable, Partition, Store, Table
 
 BASELINE, NEWEST, NIGHTS = "baseline", "newest", "nights"
@@ -20,6 +20,8 @@ class Source:
     version: str
     runs: Table
     """An `agent_runs` table, or a pinned file."""
+    position: int = 0
+    """Among its version's runs. An edit that is undone brings an old sampling to the front again."""
 
     @property
     def is_pinned(self) -> bool:
@@ -60,11 +62,13 @@ def baseline_sources(evaluation: Evaluation) -> dict[str, Source]:
     if len(sources) < 2:
         return {BASELINE: sources[0]} if sources else {}
     # Results that the gate turned down must not become what the next try is held against.
-    verdicts = verdicts_on_itself(evaluation)
-    later = [source for source in sources[1:] if verdicts.get(sampling_of(source.runs)) is not Comparison.REGRESSION]
-    if not later or later[-1].runs in earlier_nights(evaluation):
+    refused = refused_samplings(evaluation)
+    accepted = [source for source in sources if source is sources[0] or sampling_of(source.runs) not in refused]
+    newest = max(accepted, key=lambda source: source.position)
+    is_same_agent = own is not None and own[0] == sampling_of(newest.runs)[0] and not evaluation.is_opaque
+    if newest is sources[0] or (is_same_agent and newest.runs in earlier_nights(evaluation)):
         return {BASELINE: sources[0]}
-    return {BASELINE: sources[0], NEWEST: later[-1]}
+    return {BASELINE: sources[0], NEWEST: newest}
 
 
 def past_results(evaluation: Evaluation) -> list[Source]:
@@ -75,7 +79,9 @@ def past_results(evaluation: Evaluation) -> list[Source]:
     if split == "dev" and (pinned := pin_file(evaluation.suite.folder, name)).path.exists():
         return [Source(name, pinned)]
     tables = whole_runs(evaluation.workspace.store, Partition(name, split))
-    sources = [Source(name, runs) for runs in usable(samplings(tables, any_prompt=name == evaluation.request.version))]
+    positions = {runs.name: position for position, runs in enumerate(tables)}
+    found = usable(samplings(tables, any_prompt=name == evaluation.request.version))
+    sources = [Source(name, runs, positions[runs.name]) for runs in found]
     ids, scenarios = {case.id for case in evaluation.cases}, {case.scenario for case in evaluation.cases}
 
     def is_about_today(source: Source) -> bool:
@@ -105,14 +111,15 @@ def own_sampling(evaluation: Evaluation) -> tuple[str, str]:
     return sampling_of(runs) if runs else (evaluation.subject.fingerprint, evaluation.sampling_round)
 
 
-def verdicts_on_itself(evaluation: Evaluation) -> dict[tuple[str, ...], Comparison]:
-    """Each sampling of the baseline version that was compared with its own past, and the last verdict on it."""
+def refused_samplings(evaluation: Evaluation) -> set[tuple[str, ...]]:
+    """Those of the baseline version in which its last comparison with its own past found a drop or a gap."""
     name = evaluation.baseline_name or ""
-    return {
-        tuple(table.details["sampling"]): Comparison.worst(side["verdict"] for side in sides.values())
+    last = {
+        tuple(table.details["sampling"]): table.details["is_refused"]
         for table in evaluation.workspace.store.tables("comparison", Partition(name, evaluation.request.split))
-        if table.details.get("baseline_version") == name and (sides := table.details["references"])
+        if table.details.get("baseline_version") == name
     }
+    return {sampling for sampling, is_refused in last.items() if is_refused}
 
 
 def whole_runs(store: Store, partition: Partition) -> list[Table]:

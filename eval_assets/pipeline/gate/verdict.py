@@ -45,6 +45,7 @@ class Evidence:
     scores: set[str]
     """The checks that come with a reply, and that an agent may stop reporting."""
     has_dropped_cases: bool
+    margin: float
     is_recording: bool
 
     def __post_init__(self) -> None:
@@ -93,9 +94,12 @@ class Evidence:
         unchecked = self.zero_tolerance.unscored(self.pairs)
         yield from (f"the zero-tolerance check {c} could not be scored everywhere" for c in unchecked)
         yield from (f"{check} could not be scored in {listed(where, 3)}" for check, where in self._blind_spots())
-        for name in self._missed:
-            if measure(self._candidate, name) is None:
+        cleared = {suspicion["check"] for suspicion in self.found(Finding.CLEARED) if suspicion["fresh_trials"]}
+        for name, target in self._missed.items():
+            if (value := measure(self._candidate, name)) is None:
                 yield f"the baseline met the target on {name}, and the candidate's is unknown"
+            elif value > target * (1 + self.margin) and not (name in LATENCY_PERCENTILES and name in cleared):
+                yield f"it misses the target on {name}, which the baseline met, though that could be noise"
 
     def _blind_spots(self) -> Iterator[tuple[str, list[str]]]:
         """A check that the baseline passed and that now gives nothing, which another failure or pass would hide."""

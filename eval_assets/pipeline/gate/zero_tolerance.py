@@ -30,7 +30,7 @@ class ZeroTolerance:
         for pair in pairs:
             for check in self._checks(pair.case):
                 now = _statuses([*pair.candidate, *fresh.get(pair.case.id, ())], check)
-                if Status.FAIL in now and Status.FAIL not in _statuses(pair.baseline, check):
+                if Status.FAIL in now and not _failed_before(pair.baseline, check):
                     yield {"case_id": pair.case.id, "scenario": pair.case.scenario, "check": check}
 
     def unscored(self, pairs: list[Pair]) -> list[str]:
@@ -51,6 +51,13 @@ class ZeroTolerance:
 
 def _statuses(attempts: list[Row], check: str) -> set[str | None]:
     return {attempt["status"] if check == ALL_PASS else attempt["checks"].get(check) for attempt in attempts}
+
+
+def _failed_before(baseline: list[Row], check: str) -> bool:
+    """Not if its own run passed and all its later trials failed: that is a break since the run, and no excuse."""
+    own, later = ([attempt for attempt in baseline if attempt["headline"] is part] for part in (True, False))
+    has_broken_since = _statuses(own, check) == {Status.PASS} and _statuses(later, check) == {Status.FAIL}
+    return Status.FAIL in _statuses(baseline, check) and not (has_broken_since and len(later) > 2)
 
 
 def _is_excused(attempt: Row, pair: Pair, check: str) -> bool:

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 from eval_assets.fingerprint import digest
 from eval_assets.pipeline.attempts import CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.gate.differences import judges_gone
 from eval_assets.pipeline.gate.extra_trials import BaselineAttempts, baseline_attempts
 from eval_assets.pipeline.gate.pairing import Pair, count, pair_up
 from eval_assets.pipeline.gate.references import BASELINE, NIGHTS, Source, baseline_sources, earlier_nights
@@ -58,6 +59,7 @@ def _scored_references(evaluation: Evaluation, served_by: dict[str, list[str]], 
         described = references[name] = describe(source)
         found = baseline_attempts(evaluation, source, described["notes"].append, len(sources))
         described.update(further_trials=found.further, is_current=found.is_current)
+        described["judges_gone"] = judges_gone(evaluation, source)
         answered = set()
         for row in scored_baseline(evaluation, source, found, served_by, described["notes"]):
             answered.add(row["case_id"])
@@ -84,6 +86,7 @@ def describe(source: Source) -> Details:
         **{key: details[key] for key in ("agent", "agent_fingerprint", "round", "models", "oldest_call", "trials")},
         "inputs": source.runs.provenance.inputs,
         "code": details.get("code", {}),
+        "judges_gone": [],
         "notes": [],
     }
 
@@ -129,11 +132,11 @@ def _drifted(pairs: list[Pair]) -> list[Case]:
     could_have_mended = [(then, since) for then, since in strata if then.passed + since.passed >= since.scored]
     if differ(could_have_broken, _DRIFT_LEVEL) or differ(could_have_mended, _DRIFT_LEVEL):
         return [case for case, *_ in counts]
-    # One case that passed once and then never is common luck. Two in one scenario are not.
-    collapsed = Counter(
-        case.scenario for case, then, since in counts if then.passed and not since.passed and since.scored > 2
-    )
-    return [case for case, *_ in counts if collapsed[case.scenario] > 1]
+    collapsed = [case for case, then, since in counts if then.passed and not since.passed and since.scored > 2]
+    # In a noisy agent, one case that passed once and then never is common luck. Two in one scenario are not.
+    is_noisy = sum(0 < since.passed < since.scored for _, since in strata) >= len(collapsed)
+    by_scenario = Counter(case.scenario for case in collapsed)
+    return [case for case, *_ in counts if by_scenario[case.scenario] > (1 if is_noisy else 0)]
 
 
 def _notice(evaluation: Evaluation, attempts: int) -> str:

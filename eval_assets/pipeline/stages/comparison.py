@@ -57,6 +57,7 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
     flaws = flaws_of(references, sides)
 
     details.update(references={}, sampling=sampling_of(runs), baseline_version=evaluation.baseline_name)
+    details["is_refused"] = False
     for name, reference in references.items():
         gate, before = tested["gates"].get(name, _NOT_TESTED), sides.get(name, [])
         more = [a | {"headline": False} for a in _rounds(by_case(further.get(name, [])), gate["baseline_rounds"])]
@@ -68,11 +69,12 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
             evaluation.version.targets,
             set(results.details["scores"]),
             has_dropped_cases=bool(reference.get("dropped_cases")),
+            margin=tested["margin"],
             is_recording=runs.details["agent"]["kind"] == "recorded",
         )
         outcome = _measure(evidence, results.details["checks"], tested["margin"])
         outcome["reworded"] = sorted({attempt["case_id"] for attempt in before if attempt["earlier_id"]})
-        outcome["changed"] = differences(evaluation.request.version, runs, reference)
+        outcome["changed"] = differences(evaluation.request.version, runs, reference, len(outcome["reworded"]))
         outcome["is_itself"] = name in tested["same_execution"]
         gaps = ["these are the baseline's own results, which can show no change"] * outcome["is_itself"]
         if stopped := evaluation.budget.stopped:
@@ -83,7 +85,9 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
         # One sound baseline is evidence enough, and a gain needs none.
         if name in flaws and all(flaws.values()) and not gate["gain_is_proven"]:
             gaps.append(f"the baseline can vouch for nothing, since {flaws[name]}")
-        details["references"][name] = outcome | _decide(outcome, list(evidence.drops()), gaps, gate, tested)
+        drops = list(evidence.drops())
+        details["references"][name] = outcome | _decide(outcome, drops, gaps, gate, tested)
+        details["is_refused"] |= bool(drops or gaps)
         shown = {example["case_id"]: example for example in examples(evidence, tested["limits"])}
         own_trials = pair_up(evaluation.cases, before, own)
         yield from (_row(name, pair, fresh[pair.case.id], shown.get(pair.case.id)) for pair in own_trials)

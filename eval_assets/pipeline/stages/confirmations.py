@@ -65,7 +65,10 @@ def _decide(
     baseline, results = parents["baseline"], parents["case_results"]
     runs, references = results.parent("agent_runs"), baseline.details["references"]
     ignored = one_sided_scores(baseline, results)
-    sides, after = by_reference(baseline, ignored, "key", "finished_at"), candidates_attempts(results, ignored)
+    sides, after = (
+        by_reference(baseline, ignored, "key", "finished_at", "earlier_id"),
+        candidates_attempts(results, ignored),
+    )
     itself = [name for name in references if is_same_execution(runs, references[name], sides.get(name, []))]
     limits: dict[str, float] = {}
     for rows in sides.values():
@@ -95,10 +98,22 @@ def _decide(
                 first = max(evaluation.suite.settings.gate.baseline_trials, source.runs.details["trials"])
                 further = reruns(agent, runs=source.runs, first_trial=first, spool=spool_for(name))
                 gates[name].overall.more_baseline = partial(further.of_baseline, paired[name])
+        for name, earlier in _earlier_gates(evaluation, baseline, runs).items():
+            if name in gates:
+                gates[name].rounds_paid_for = earlier["rounds"], earlier["baseline_rounds"]
         fresh = reruns(evaluation, runs=runs, first_trial=runs.details["trials"], spool=spool_for(None))
         run_gates(list(gates.values()), Sampler(fresh, calls_left))
     details.update(ignored_scores=sorted(ignored), same_execution=itself, limits=limits)
     details["gates"] = {name: _describe(gate, name in to_prove) for name, gate in gates.items()}
+
+
+def _earlier_gates(evaluation: Evaluation, baseline: Table, runs: Table) -> Details:
+    """Of the last comparison, if it was of the same replies with the same baseline."""
+    last = evaluation.workspace.store.newest("confirmations", evaluation.partition)
+    if last is None or last.parent("case_results").parent("agent_runs") != runs:
+        return {}
+    then, now = (table.provenance.inputs["the baseline"] for table in (last.parent("baseline"), baseline))
+    return dict(last.details.get("gates", {})) if then == now else {}
 
 
 def _must_be_beaten(evaluation: Evaluation, name: str, reference: Details, runs: Table) -> bool:
