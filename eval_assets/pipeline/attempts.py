@@ -24,6 +24,8 @@ class Job:
     case: Case
     trial: int
     key: str
+    fingerprint: str
+    """Of the agent whose attempt it is."""
 
     def row(self, record: Row) -> Row:
         return record | identity(self.case, self.trial) | {"key": self.key}
@@ -31,7 +33,7 @@ class Job:
 
 def jobs_for(version: str, fingerprint: str, sampling_round: str, trials: Iterable[tuple[Case, int]]) -> list[Job]:
     scope = digest([version, fingerprint, sampling_round])
-    return [Job(case, trial, digest([scope, case.id, case.input_digest, trial])) for case, trial in trials]
+    return [Job(case, trial, digest([scope, case.id, case.input_digest, trial]), fingerprint) for case, trial in trials]
 
 
 def identity(case: Case, trial: int) -> Row:

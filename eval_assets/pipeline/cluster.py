@@ -22,6 +22,7 @@ from eval_assets.suite.case import Case, Expect
 from eval_assets.suite.folder import Suite
 from eval_assets.suite.model_settings import ModelSettings
 from eval_assets.usercode.lane import Lane
+from eval_assets.usercode.revision import UserCode
 
 _CONNECT_S, _WATCH_S, _WORKERS_S = 5, 5, 60
 _GONE = "The Dask scheduler, or its last worker, is gone. Finished calls are kept: mend that, and run it again."
@@ -80,9 +81,10 @@ async def _has_workers(client: Any) -> bool:
 class RemoteHost:
     def __init__(self, client: Any, order: Order) -> None:
         self._client, self._order = client, order
+        self._taken: dict[str, int] = {}
 
     @classmethod
-    async def open(cls, client: Any, hosting: Hosting, sources: dict[str, str]) -> "RemoteHost":
+    async def open(cls, client: Any, hosting: Hosting, code: UserCode | None) -> "RemoteHost":
         # A chat agent makes its own requests, so each thread keeps to its share of a minute's limits.
         threads = sum((await client.nthreads()).values())
         limits = ("requests_per_minute", "tokens_per_minute")
@@ -90,16 +92,20 @@ class RemoteHost:
             name: model.model_copy(update={key: limit / threads for key in limits if (limit := getattr(model, key))})
             for name, model in hosting.models.items()
         }
-        return cls(client, Order(uuid.uuid4().hex, replace(hosting, models=models), sources, env_digests(hosting)))
+        sources, start = (code.source_digests(), code.start) if code else ({}, ("", []))
+        order = Order(uuid.uuid4().hex, replace(hosting, models=models), sources, env_digests(hosting), Asked(start))
+        return cls(client, order)
 
     async def attempt(self, case: Case, trial: int, _: Lane, __: object) -> Row:
         try:
-            record: Row = await _on_a_worker(
-                self._client, attempt, self._order, Asked(replace(case, expect=Expect())), trial
-            )
+            asked = Asked(replace(case, expect=Expect())), trial, Asked(dict(self._taken))
+            record: Row = await _on_a_worker(self._client, attempt, self._order, *asked)
         except EndpointError as error:
             return unanswered(case, trial, str(error))
-        return record
+        process, start, seen = record["seen"]
+        taken = self._taken.get(process, 0)
+        self._taken[process] = max(taken, start + len(seen))
+        return record | {"seen": seen[taken - start :]}
 
 
 class RemoteTransport:

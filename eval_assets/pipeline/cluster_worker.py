@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import uuid
 from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +13,14 @@ from eval_assets.fingerprint import digest, file_digest
 from eval_assets.llm.completion import Completion
 from eval_assets.llm.transport import Http, open_session
 from eval_assets.pipeline.hosting import Host, Hosting, open_host
+from eval_assets.pipeline.workspace import key_variables
 from eval_assets.store.tables import Row
 from eval_assets.suite.case import Case
 from eval_assets.suite.model_settings import ModelSettings
+from eval_assets.usercode.contents import Contents
 from eval_assets.usercode.lane import Lane
-from eval_assets.usercode.loading import inside_suite
-from eval_assets.usercode.observer import OpenedFiles, watching_files
+from eval_assets.usercode.recorder import Seen, recording
+from eval_assets.usercode.variables import value_at_start
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Order:
     hosting: Hosting
     sources: dict[str, str]
     env: dict[str, str]
+    start: "Asked"
 
 
 class Asked:
@@ -45,13 +49,13 @@ async def request(settings: ModelSettings, body: Asked) -> Completion:
     return await Http(settings, _sessions[loop]).post(body.value)
 
 
-def attempt(order: Order, case: Asked, trial: int) -> Row:
-    opened = _PROCESS.enter(order)
+def attempt(order: Order, case: Asked, trial: int, taken: Asked) -> Row:
+    """`taken` counts, by process, what the run has of all that was seen. A lost reply must take none with it."""
+    _PROCESS.enter(order)
     try:
-        record = _THREAD.attempt(order, case.value, trial)
+        return _THREAD.attempt(order, case.value, trial) | {"seen": _PROCESS.seen_since(taken.value)}
     finally:
         _PROCESS.leave()
-    return record | {"opened": list(opened.drain())}
 
 
 class _Process:
@@ -60,18 +64,24 @@ class _Process:
     def __init__(self) -> None:
         self._changed, self._stack = threading.Condition(), ExitStack()
         self._token, self._users = "", 0
-        self._opened = OpenedFiles()
+        self._hashes: dict[str, str] = {}
 
-    def enter(self, order: Order) -> OpenedFiles:
+    def enter(self, order: Order) -> None:
         with self._changed:
             self._changed.wait_for(lambda: self._token == order.token or not self._users)
             if self._token != order.token:
-                _require_same_suite(order)
                 self._stack.close()
-                self._stack.enter_context(inside_suite(order.hosting.folder, reload=True))
-                self._token, self._opened = order.token, self._stack.enter_context(watching_files())
+                self._token = ""
+                _require_same_suite(order)
+                contents = Contents(order.hosting.folder, key_variables(order.hosting.models), self._hashes)
+                self._recorder = self._stack.enter_context(recording(contents, *order.start.value))
+                self._token, self._name, self._seen = order.token, uuid.uuid4().hex, list[Seen]()
             self._users += 1
-            return self._opened
+
+    def seen_since(self, taken: dict[str, int]) -> tuple[str, int, list[Seen]]:
+        with self._changed:
+            self._seen += self._recorder.drain()
+            return self._name, (start := taken.get(self._name, 0)), self._seen[start:]
 
     def leave(self) -> None:
         with self._changed:
@@ -113,7 +123,7 @@ def _require_same_suite(order: Order) -> None:
 
 
 def env_digests(hosting: Hosting) -> dict[str, str]:
-    return {name: digest(os.environ.get(name)) for name in getattr(hosting.agent, "env", ())}
+    return {name: digest(value_at_start(name)) for name in getattr(hosting.agent, "env", ())}
 
 
 def _require_key(settings: ModelSettings) -> None:

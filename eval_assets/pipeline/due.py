@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.pipeline.planner import is_change, plan, stages_of
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.stored import repetition
@@ -45,6 +46,6 @@ def _changed_only_by_itself(evaluation: Evaluation) -> bool:
     runs, code = evaluation.workspace.store.newest("agent_runs", evaluation.partition), evaluation.subject.code
     if not (runs and code and (changed := runs.details.get("changed_while_running"))):
         return False
-    return runs.details["definition"] == evaluation.subject.definition and code.is_unchanged(
-        runs.details["code"] | changed
-    )
+    subject = evaluation.subject
+    is_as_defined = subject.fingerprint_in(runs.provenance.inputs[AgentInput.CODE]) == runs.details["agent_fingerprint"]
+    return is_as_defined and not code.changes(runs.details["code"] | changed)

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from eval_assets.errors import Problems
 from eval_assets.fingerprint import digest
@@ -11,12 +10,14 @@ from eval_assets.judges.judge import Judge
 from eval_assets.judges.kinds import judges_of
 from eval_assets.pipeline import test_split
 from eval_assets.pipeline.budget import Budget
+from eval_assets.pipeline.input_names import CHECKS_CODE
 from eval_assets.pipeline.metrics import check_names
 from eval_assets.pipeline.request import Request, select_cases
 from eval_assets.pipeline.subject import Subject, subject_of
 from eval_assets.pipeline.workspace import Workspace
+from eval_assets.store.order import whole_runs
 from eval_assets.store.tables import Partition, Table
-from eval_assets.suite.agent_settings import OutsideAgentSettings
+from eval_assets.suite.agent_settings import OutsideAgentSettings, RecordedAgentSettings
 from eval_assets.suite.case import Case
 from eval_assets.suite.folder import Version
 from eval_assets.usercode.revision import UserCode
@@ -82,7 +83,9 @@ class Evaluation:
         checks, place = self.suite.settings.checks, self.suite.document.place(("checks", "custom"))
         if not checks.custom:
             return None
-        return UserCode(self.suite, "checks", list(checks.custom.values()), checks, place, self.workspace.journal)
+        workspace, targets = self.workspace, list(checks.custom.values())
+        stored = partial(workspace.stored_states, self.request.version, CHECKS_CODE, "rule_checks", "baseline")
+        return UserCode(self.suite, "checks", targets, checks, place, workspace.journal, workspace.contents, stored)
 
     @property
     def baseline_name(self) -> str | None:
@@ -94,9 +97,18 @@ class Evaluation:
 
     @property
     def is_opaque(self) -> bool:
-        """Nothing can show that the agent is still the one that made a past run."""
+        """Nothing can show that the agent is still the one that made a past run.
+
+        Of Python code that shows when it first reaches outside, which may be in the middle of a run.
+        """
         agent = self.version.agent
-        return isinstance(agent, OutsideAgentSettings) and not agent.revision
+        if isinstance(agent, OutsideAgentSettings):
+            return not agent.revision
+        if isinstance(agent, RecordedAgentSettings) or agent.revision:
+            return False
+        if self.is_rescore:  # its code may be gone
+            return bool(self.tables["agent_runs"].details.get("runs_again"))
+        return bool(self.subject.code and self.subject.code.reached)
 
     @property
     def _scope(self) -> str:
@@ -124,21 +136,22 @@ class Evaluation:
             if not request.fresh:
                 return journal.open_round(self.opaque_scope)
             if self.is_opaque:  # the way to give up an unfinished run of a service that has changed since
-                journal.close_round(journal.open_round(self.opaque_scope))
+                journal.close_round(journal.open_round(self.opaque_scope), self.opaque_scope)
             return journal.open_round(scope)
-        # `--fresh --no-judge` is a partial run, but its round covers every case. Rounds are named by their time.
-        store, partition = self.workspace.store, Partition(request.version, request.split)
-        partials = reversed(store.tables("agent_runs", replace(partition, partial=True)))
-        whole = store.newest("agent_runs", partition), next((t for t in partials if not t.details["only"]), None)
-        return max({str(runs.details["round"]) for runs in whole if runs} - {FIRST_ROUND}, default=FIRST_ROUND)
+        runs_so_far = whole_runs(self.workspace.store, Partition(request.version, request.split))
+        return str(runs_so_far[-1].details["round"]) if runs_so_far else FIRST_ROUND
+
+    def begin_sampling(self) -> None:
+        """If the agent turns out to be opaque, this is the round to resume."""
+        self._suspended_round = self.sampling_round
 
     def allow_resuming(self, allowed: bool) -> None:
         """A service that went down may come back as another build, whose replies must not join the earlier ones."""
         journal, scope = self.workspace.journal, self._scope if self.request.fresh else self.opaque_scope
-        if allowed and self._suspended_round:
+        if allowed and self.is_opaque and self._suspended_round:
             journal.open_round(scope, self._suspended_round)
         elif not allowed and self.is_opaque and (left_open := journal.round_left_open(scope)):
-            journal.close_round(left_open)
+            journal.close_round(left_open, scope)
             self._suspended_round = left_open
 
     def close_round(self) -> None:
@@ -148,9 +161,10 @@ class Evaluation:
             return
         if self.budget.stopped or (self.budget.gave_up and not self.is_opaque):
             return
-        self.workspace.journal.close_round(self.sampling_round)
+        journal, split = self.workspace.journal, self.request.split
+        journal.close_round(self.sampling_round, f"{self.request.version}|{split}|")
         if (duels := self.tables.get("pairwise")) and duels.details["opponent"]:
-            self.workspace.journal.close_round(duels.parent("opponent").details["round"])
+            journal.close_round(duels.parent("opponent").details["round"], f"{duels.details['opponent']}|{split}|")
 
     def log_test_use(self) -> None:
         if self.request.split == "test" and not self._test_use_logged:

@@ -15,6 +15,8 @@ class AgentInput(StrEnum):
     SIMULATED_USER = "the simulated user"
 
 
+CHECKS_CODE = "the checks' code"
+
 _LABELS: dict[str, str] = {
     AgentInput.PROMPT: "the prompt",
     AgentInput.SETTINGS: "the agent's settings",

@@ -25,7 +25,6 @@ from eval_assets.suite.agent_settings import LiveSettings
 from eval_assets.suite.case import Case
 from eval_assets.suite.folder import Version
 from eval_assets.usercode.lane import DaemonThreads, Lane
-from eval_assets.usercode.revision import NoteFiles
 
 _MOST_ERRORS_IN_A_ROW = 20
 _CONTROL_TRIAL = 1_000_000  # far from the number of any trial that is scored
@@ -52,8 +51,15 @@ def make_attempts(evaluation: Evaluation, jobs: list[Job], label: str = "Agent")
         due = [job for job in jobs if not workspace.journal.has_attempt(job.key, settings.timeout_s)]
         due.sort(key=lambda job: errors[job.key])
         advance = stack.enter_context(workspace.progress.task(label, len(due)))
-        note_files = stack.enter_context(code.running()) if code else lambda *_: None
-        shift = _Shift(evaluation, settings, note_files, advance)
+        if code:
+            subject = evaluation.subject
+            (fingerprint,) = {job.fingerprint for job in jobs}
+            # A baseline's trials add to the proof of its own state, which `still_holds` has put in the journal.
+            state = next((state for state in code.states() if subject.fingerprint_in(state) == fingerprint), None)
+            if state is None:
+                raise UsageError(f"{evaluation.version.name} changed while this command ran. Run it again.")
+            stack.enter_context(code.running(state, is_elsewhere=bool(workspace.suite.settings.dask_scheduler)))
+        shift = _Shift(evaluation, settings, advance)
         if due:
             stack.enter_context(quiet_on_test(evaluation.request.split))
             run_interruptibly(stack.enter_context(asyncio.Runner()), shift.work_through(due, called))
@@ -80,10 +86,9 @@ def _require_models(evaluation: Evaluation, called: list[str]) -> None:
 
 
 class _Shift:
-    def __init__(
-        self, evaluation: Evaluation, settings: LiveSettings, note_files: NoteFiles, advance: Callable[[], None]
-    ) -> None:
-        self._evaluation, self._settings, self._note_files, self._advance = evaluation, settings, note_files, advance
+    def __init__(self, evaluation: Evaluation, settings: LiveSettings, advance: Callable[[], None]) -> None:
+        self._evaluation, self._settings, self._advance = evaluation, settings, advance
+        self._code, self._was_opaque = evaluation.subject.code, evaluation.is_opaque
         self._costing = Costing(evaluation.suite.settings, *models_named(settings))
         self._errors_in_a_row, self._last_cost = 0, 0.0
         self._given_up: str | None = None
@@ -145,7 +150,7 @@ class _Shift:
         return bool((await self._call(case, trial, lane, is_repeat=True))["ending"] == Ending.COMPLETED)
 
     async def _open(self, stack: AsyncExitStack, called: list[str], lane: Lane) -> _Attempter:
-        suite, version, code = self._evaluation.suite, self._evaluation.version, self._evaluation.subject.code
+        suite, version = self._evaluation.suite, self._evaluation.version
         about = suite.folder, version.name, version.prompt, self._settings, version.place("agent")
         hosting = Hosting(*about, suite.settings.models, called, suite.settings.concurrency)
         if not suite.settings.dask_scheduler:
@@ -153,13 +158,14 @@ class _Shift:
         from eval_assets.pipeline.cluster import RemoteHost, open_cluster
 
         client = await stack.enter_async_context(open_cluster(suite))
-        return (await RemoteHost.open(client, hosting, code.source_digests() if code else {})).attempt
+        return (await RemoteHost.open(client, hosting, self._code)).attempt
 
     async def _call(self, case: Case, trial: int, lane: Lane, *, is_repeat: bool) -> Row:
         evaluation = self._evaluation
         record = await self._attempt(case, trial, lane, evaluation.budget.refusal)
         raise_if_stopping()
-        self._note_files(*record.pop("opened", ()))
+        if (seen := record.pop("seen", None)) and self._code:
+            self._code.learn(seen, is_elsewhere=True)
         if not _was_not_sent(record):
             evaluation.calls.update(agent=1, repeated=is_repeat)
         if evaluation.budget.limit is not None:
@@ -174,8 +180,17 @@ class _Shift:
         return record
 
     def _keep(self, job: Job, record: Row) -> None:
-        evaluation, journal = self._evaluation, self._evaluation.workspace.journal
-        was_down = bool(self._down)
+        evaluation, was_down = self._evaluation, bool(self._down)
+        with evaluation.workspace.journal.together():
+            if self._code:
+                self._code.save()
+            self._journal(job, record)
+            if was_down != bool(self._down) or self._was_opaque != evaluation.is_opaque:
+                self._was_opaque = evaluation.is_opaque
+                evaluation.allow_resuming(not self._down)
+
+    def _journal(self, job: Job, record: Row) -> None:
+        journal = self._evaluation.workspace.journal
         self.errored.pop(job.key, None)
         self._down.discard(job.key)
         if record["ending"] == Ending.COMPLETED:
@@ -188,8 +203,6 @@ class _Shift:
             journal.add_failure(job.key, Ending.ERROR, record)
             self.errored[job.key] = record
             self._down.update([] if _was_not_sent(record) else [job.key])
-        if was_down != bool(self._down):
-            evaluation.allow_resuming(not self._down)
 
     def _did_harm(self, case: Case, record: Row) -> bool:
         return bool(breaches(CheckContext(case, result_of(record), self._evaluation.suite.settings.checks)))

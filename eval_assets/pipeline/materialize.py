@@ -91,7 +91,7 @@ def _build(evaluation: Evaluation, stage: Stage, parents: Parents) -> Table:
         details["calls"] = {kind: evaluation.calls[kind] - before[kind] for kind in ("agent", "judge", "repeated")}
         evaluation.calls_by_asset[stage.asset] = details["calls"]
         if code := stage.code(evaluation):
-            details.update(code=code.dependencies(), changed_while_running=code.changed_since())
+            details.update(code.details())
 
     with closing(rows()) as made:  # a write that fails must not leave the stage holding its locks
         return workspace.store.write(evaluation.partition, provenance, made)

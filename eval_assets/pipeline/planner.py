@@ -106,12 +106,13 @@ def is_change(reason: str) -> bool:
 def retries(table: Table) -> list[str]:
     if table.details.get("over_budget"):
         return ["the budget stopped it"]
+    if table.details.get("runs_again") and table.provenance.asset != "agent_runs":  # an agent gets a new round
+        return [f"a custom check reached {table.details['reached'][0]}, and `checks` has no `revision`"]
     count = table.details.get("retry")
     return [f"{count} errored, and will be tried again"] if count else []
 
 
 def _which(evaluation: Evaluation, stage: Stage, table: Table) -> str:
     code = stage.code(evaluation)
-    now, then = code.dependencies() if code else {}, table.details.get("code", {})
-    names = sorted(name for name in now | then if now.get(name) != then.get(name))
+    names = code.changes(table.details.get("code", {})) if code else []
     return f" ({', '.join(names[:5])}{', …' if len(names) > 5 else ''})" if names else ""

@@ -53,7 +53,9 @@ def repetition(
 def close_reported_round(workspace: Workspace, request: Request) -> None:
     """A night that got as far as its numbers must not stand in for the next, even if it was cut short."""
     if last := workspace.store.newest("aggregates", Partition(request.version, request.split)):
-        workspace.journal.close_round(last.details["basis"]["changes"]["fresh calls"])
+        workspace.journal.close_round(
+            last.details["basis"]["changes"]["fresh calls"], f"{request.version}|{request.split}|"
+        )
 
 
 def execution_table(workspace: Workspace, asset: str, partition: Partition, number: int | None) -> Table:

@@ -3,6 +3,7 @@
 import os
 import shlex
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
@@ -34,12 +35,20 @@ _SHORTEST_NAMED = 6  # a port or a flag is no secret, and could match by chance
 class Subject:
     settings: dict[str, Any]
     """Those that can change an answer. Concurrency, time limits, prices and keys cannot."""
-    inputs: dict[str, str]
+    declared: dict[str, str]
+    """The inputs but for the state of Python code."""
     code: UserCode | None
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        return self.declared | ({AgentInput.CODE.value: self.code.id} if self.code else {})
 
     @property
     def fingerprint(self) -> str:
         return digest(self.inputs)
+
+    def fingerprint_in(self, state: str) -> str:
+        return digest(self.declared | {AgentInput.CODE: state})
 
     @property
     def definition(self) -> str:
@@ -68,15 +77,16 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
         if isinstance(agent, CommandAgentSettings):
             named = [path for word in agent.argv if os.path.isfile(path := suite.folder / word)]  # noqa: PTH113
             inputs[AgentInput.CODE] = digest([file_digest(path) for path in named if path.is_relative_to(suite.folder)])
-        if agent.revision:
-            inputs[AgentInput.REVISION] = digest(agent.revision)
     else:
         if isinstance(agent, ChatAgentSettings):
             settings["model"] = model_settings(suite, agent.model, place).identity()
         targets = [settings[key] for key in ("tools", "target", "setup", "teardown") if key in settings]
         if targets or agent.watch or agent.env:
-            code = UserCode(suite, f"version {version.name}", targets, agent, place, workspace.journal)
-            inputs[AgentInput.CODE] = code.revision.id
+            stored = partial(workspace.stored_states, version.name, AgentInput.CODE, "agent_runs")
+            user = f"version {version.name}"
+            code = UserCode(suite, user, targets, agent, place, workspace.journal, workspace.contents, stored)
+    if not isinstance(agent, RecordedAgentSettings) and agent.revision:
+        inputs[AgentInput.REVISION] = digest(agent.revision)
     return Subject(
         Secrets(suite.settings.models.values()).hidden_in(settings),
         inputs | {AgentInput.SETTINGS: digest(settings)},

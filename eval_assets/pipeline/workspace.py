@@ -8,18 +8,20 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from eval_assets.errors import UsageError
 from eval_assets.store.disk import naming_a_full_disk
 from eval_assets.store.home import Home
 from eval_assets.store.journal import Journal, open_journal
-from eval_assets.store.s3 import S3Shelf
 from eval_assets.store.scratch import remove_abandoned
-from eval_assets.store.shared_revisions import JournalWithSharedRevisions
-from eval_assets.store.tables import Store
+from eval_assets.store.tables import Partition, Store
 from eval_assets.suite.folder import SUITE_FILE, Suite, read_suite_file, require_suite
+from eval_assets.suite.model_settings import ModelSettings
+from eval_assets.suite.split import SPLITS
+from eval_assets.usercode.contents import Contents
 
 
 class Progress(Protocol):
@@ -42,6 +44,17 @@ class Workspace:
     """Versions share their cases, and there may be hundreds of versions."""
 
     @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.suite.folder, key_variables(self.suite.settings.models), self.journal.hashes())
+
+    def stored_states(self, version: str, code_input: str, *assets: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The state of the code behind each table of a version that could be reused, with the table's details."""
+        for asset, split, partial in product(assets, SPLITS, (False, True)):
+            table = self.store.newest(asset, Partition(version, split, partial))
+            if table and code_input in table.provenance.inputs:
+                yield table.provenance.inputs[code_input], table.details
+
+    @cached_property
     def git_commit(self) -> str | None:
         """Ends in `-dirty` when tracked files have been edited since."""
         argv = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
@@ -61,8 +74,6 @@ def open_workspace(folder: Path, progress: Progress) -> Iterator[Workspace]:
     with naming_a_full_disk(home):
         remove_abandoned(home)
         with open_journal(home) as journal:
-            if isinstance(store.shelf, S3Shelf):
-                journal = JournalWithSharedRevisions(journal, store.shelf)
             yield Workspace(suite, home, store, journal, progress)
 
 
@@ -79,6 +90,10 @@ def open_store(folder: Path) -> Store:
         return Store(home)
     url = written.get("store") if isinstance(written, dict) else None
     return Store(home, None if url is None else str(url).strip())
+
+
+def key_variables(models: dict[str, ModelSettings]) -> set[str]:
+    return {model.api_key_env for model in models.values() if model.api_key_env}
 
 
 def now() -> str:

@@ -38,6 +38,11 @@ def _on_agent(runs: Facts, is_hidden: bool) -> Iterator[str]:
     if changed := runs.get("changed_while_running"):
         names = ", ".join(list(changed)[:3])
         yield f"{names} changed while the agent ran. If the agent writes there, add it to `agent.ignore`."
+    if runs.get("runs_again"):
+        yield (
+            f"The agent reached {listed(runs['reached'])}, which cannot be seen into, so every run calls it again. "
+            "To reuse its replies, set `agent.revision`."
+        )
     if count := runs.get("resumed"):
         yield f"{count} replies are from an unfinished run, begun {runs['oldest_call']}. --fresh asks again."
     if refused := runs["adaptations"]:

@@ -3,8 +3,8 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from contextlib import closing, contextmanager, nullcontext
+from os import fsdecode, fsencode, urandom
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -17,13 +17,18 @@ from eval_assets.store.locks import exclusive
 _FILE = "journal.sqlite"
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
-BEGIN;
-CREATE TABLE results (key TEXT PRIMARY KEY, elapsed_s REAL, record BLOB NOT NULL);
-CREATE TABLE batch_requests (custom_id TEXT PRIMARY KEY, batch_id TEXT NOT NULL);
-CREATE TABLE failures (key TEXT NOT NULL, ending TEXT NOT NULL, record BLOB NOT NULL);
-CREATE TABLE open_rounds (scope TEXT PRIMARY KEY, round TEXT NOT NULL);
-CREATE TABLE code_revisions (code TEXT NOT NULL, id TEXT NOT NULL, record BLOB NOT NULL, PRIMARY KEY (code, id));
-CREATE INDEX failures_by_ending ON failures (ending, key);
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, elapsed_s REAL, record BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS batch_requests (custom_id TEXT PRIMARY KEY, batch_id TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS failures (key TEXT NOT NULL, ending TEXT NOT NULL, record BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS open_rounds (scope TEXT PRIMARY KEY, round TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS failures_by_ending ON failures (ending, key);
+DROP TABLE IF EXISTS code_revisions;
+CREATE TABLE states (state TEXT PRIMARY KEY, owner TEXT NOT NULL);
+CREATE TABLE consulted (state TEXT, name BLOB, digest TEXT NOT NULL, PRIMARY KEY (state, name)) WITHOUT ROWID;
+CREATE TABLE own_writes (name BLOB PRIMARY KEY, left_as TEXT NOT NULL, stands_for TEXT NOT NULL);
+CREATE TABLE hashes (stamp TEXT PRIMARY KEY, digest TEXT NOT NULL);
+CREATE TABLE identity AS SELECT hex(randomblob(16)) AS name;
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -77,22 +82,58 @@ class Journal:
 
     def open_round(self, scope: str, name: str | None = None) -> str:
         """A new sampling round, or the one that an interrupted run left open."""
-        self._execute("INSERT OR IGNORE INTO open_rounds VALUES (?, ?)", [scope, name or datetime.now(UTC).isoformat()])
+        self._execute("INSERT OR IGNORE INTO open_rounds VALUES (?, ?)", [scope, name or urandom(8).hex()])
         return str(self.round_left_open(scope))
 
     def round_left_open(self, scope: str) -> str | None:
         found = self._execute("SELECT round FROM open_rounds WHERE scope = ?", [scope]).fetchone()
         return found[0] if found else None
 
-    def close_round(self, sampling_round: str) -> None:
-        self._execute("DELETE FROM open_rounds WHERE round = ?", [sampling_round])
+    def close_round(self, sampling_round: str, within: str = "") -> None:
+        """In the scopes that start with `within`, since every version has a first round."""
+        self._execute("DELETE FROM open_rounds WHERE round = ? AND instr(scope, ?) = 1", [sampling_round, within])
 
-    def code_revisions(self, code: str) -> list[dict[str, Any]]:
-        query = "SELECT record FROM code_revisions WHERE code = ? ORDER BY rowid DESC"
-        return [from_json(record) for (record,) in self._execute(query, [code])]
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """One write: all of it outlives a kill, or none."""
+        self._execute("BEGIN IMMEDIATE")
+        with self.connection:
+            yield
 
-    def save_code_revision(self, code: str, revision: str, record: dict[str, Any]) -> None:
-        self._execute("INSERT OR REPLACE INTO code_revisions VALUES (?, ?, ?)", [code, revision, to_json(record)])
+    @property
+    def identity(self) -> str:
+        return str(self._execute("SELECT name FROM identity").fetchone()[0])
+
+    def states(self, owner: str) -> list[str]:
+        """Of some of the user's code, the newest first."""
+        query = "SELECT state FROM states WHERE owner = ? ORDER BY rowid DESC"
+        return [state for (state,) in self._execute(query, [owner])]
+
+    def consulted(self, state: str) -> dict[str, str]:
+        rows = self._execute("SELECT name, digest FROM consulted WHERE state = ?", [state])
+        return {fsdecode(name): value for name, value in rows}
+
+    def add_consulted(self, owner: str, state: str, digests: dict[str, str]) -> None:
+        if digests:
+            rows = ((state, fsencode(name), value) for name, value in digests.items())
+            with nullcontext() if self.connection.in_transaction else self.together():
+                self._execute("INSERT OR IGNORE INTO states VALUES (?, ?)", [state, owner])
+                self.connection.executemany("INSERT OR REPLACE INTO consulted VALUES (?, ?, ?)", rows)
+
+    def own_writes(self) -> dict[str, tuple[str, str]]:
+        return {fsdecode(name): (left, was) for name, left, was in self._execute("SELECT * FROM own_writes")}
+
+    def add_own_writes(self, files: dict[str, tuple[str, str]]) -> None:
+        rows = ((fsencode(name), *marks) for name, marks in files.items())
+        self.connection.executemany("INSERT OR REPLACE INTO own_writes VALUES (?, ?, ?)", rows)
+
+    def hashes(self) -> dict[str, str]:
+        return dict(self._execute("SELECT * FROM hashes"))
+
+    def remember_hashes(self, by_stamp: dict[str, str]) -> None:
+        self.connection.executemany(
+            "INSERT OR IGNORE INTO hashes VALUES (?, ?)", by_stamp.items() - self.hashes().items()
+        )
 
 
 @contextmanager
@@ -100,9 +141,9 @@ def open_journal(home: Home) -> Iterator[Journal]:
     path = home.folder() / _FILE
     try:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
-            if not _format_of(connection):
+            if _format_of(connection) < FORMAT_VERSION:
                 with exclusive(home, "journal"):
-                    if not _format_of(connection):
+                    if _format_of(connection) < FORMAT_VERSION:
                         connection.executescript(_SCHEMA)
             refuse_newer(_format_of(connection), path)
             # In WAL mode a commit survives a killed process without an fsync for each call.

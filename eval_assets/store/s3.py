@@ -4,7 +4,6 @@ S3 has no locks and cannot append. So a table's number is claimed with a conditi
 ledger is one empty object for each table. Both lie in folders that start with `_`, which Arrow and Spark skip.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -97,15 +96,6 @@ class S3Shelf:
 
     def expected_names(self) -> set[str]:
         return {name.removeprefix(_LEDGER) for name in _tables_among(self._list(_LEDGER))}
-
-    def notes(self, folder: str) -> list[Any]:
-        """Small JSON documents that, unlike tables, may be replaced."""
-        with self._faults():
-            return [json.loads(self._files.cat_file(self.path(name))) for name in self._list(f"{folder}/")]
-
-    def save_note(self, name: str, value: object) -> None:
-        with self._faults():
-            self._call("put_object", name, Body=json.dumps(value).encode())
 
     def _claim(self, name: str) -> bool:
         with self._faults():

@@ -54,3 +54,5 @@ class CodeSettings(Strict):
     watch: Words = Field(default_factory=list)
     ignore: Words = Field(default_factory=list)
     env: Words = Field(default_factory=list)
+    revision: str | None = None
+    """The user's word that what cannot be seen into is unchanged while this text is."""

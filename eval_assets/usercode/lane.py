@@ -4,11 +4,13 @@ import asyncio
 import ctypes
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
+
+from eval_assets.usercode.observer import observed
 
 _GRACE_S = 1.0
 _Outcome = tuple[Any, BaseException | None]
@@ -27,9 +29,9 @@ class Lane:
 
     async def call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         if inspect.iscoroutinefunction(function):
-            return await function(*arguments, **keywords)
+            return await _observed(function(*arguments, **keywords))
         worker = self._worker = self._worker or _Worker()
-        future = worker.submit(partial(function, *arguments, **keywords))
+        future = worker.submit(observed()(partial(function, *arguments, **keywords)))
         try:
             value, error = await asyncio.wrap_future(future)
         except asyncio.CancelledError:
@@ -38,7 +40,7 @@ class Lane:
             raise
         if error:
             raise error
-        return await value if inspect.isawaitable(value) else value
+        return await _observed(value) if inspect.isawaitable(value) else value
 
     def close(self) -> None:
         if self._worker:
@@ -52,6 +54,11 @@ class Lane:
             self._interrupted = None
             if stuck:  # in a blocking call; the interruption ends it as soon as that returns
                 self.close()
+
+
+async def _observed(work: Awaitable[Any]) -> Any:
+    with observed():
+        return await work
 
 
 class DaemonThreads(ThreadPoolExecutor):

@@ -1,5 +1,6 @@
 """Importing the user's `module:attr`, the same way from the command line and from Dagster."""
 
+import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -7,26 +8,27 @@ from contextlib import chdir, contextmanager
 from importlib import import_module, invalidate_caches
 from inspect import signature
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from eval_assets.errors import UsageError, describe, suggest
-from eval_assets.fingerprint import digest
-from eval_assets.usercode.sources import is_users
+from eval_assets.usercode.observer import kept_by_user, observed
+from eval_assets.usercode.places import added_to_path, is_users
+from eval_assets.usercode.variables import overwritten
 
-_imported: dict[str, Path] = {}
-_imported_state = ""
+_imported: set[str] = set()
+_command: object = None
 
 
 @contextmanager
-def inside_suite(folder: Path, *, reload: bool = False) -> Iterator[None]:
+def inside_suite(folder: Path, command: object = None) -> Iterator[None]:
     """The suite folder is importable and is the working directory, wherever the run was started from."""
-    global _imported_state
-    if reload or _state(folder) != _imported_state:
-        # A long-lived process must not run old code under the new code's fingerprint.
-        while _imported:
-            sys.modules.pop(_imported.popitem()[0], None)
+    global _command
+    if command is None or command is not _command:
+        _command = command
+        start_afresh()
     invalidate_caches()
-    before = set(sys.modules)
+    modules, path = set(sys.modules), set(sys.path)
     sys.path.insert(0, str(folder))
     try:
         with chdir(folder):
@@ -34,21 +36,38 @@ def inside_suite(folder: Path, *, reload: bool = False) -> Iterator[None]:
     finally:
         if str(folder) in sys.path:
             sys.path.remove(str(folder))
-        for name in set(sys.modules) - before:
-            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-            if file and is_users(Path(file)):
-                _imported[name] = Path(file)
-        _imported_state = _state(folder)
+        added_to_path.update(set(sys.path) - path)
+        _imported.update(name for name in set(sys.modules) - modules if is_users(_file_of(name) or "<"))
 
 
-def _state(folder: Path) -> str:
-    return digest([str(folder), [path.stat().st_mtime_ns for path in _imported.values() if path.exists()]])
+def start_afresh() -> None:
+    """A long-lived process must not run old code, or on old data, under the new fingerprint."""
+    while _imported:
+        sys.modules.pop(_imported.pop(), None)
+    kept_by_user.clear()
+    while overwritten:
+        name, value = overwritten.popitem()
+        os.environ.pop(name, None)
+        os.environ.update({} if value is None else {name: value})
+
+
+def forget_unobserved(files: set[str]) -> None:
+    """Modules that the program around eval-assets imported are imported again, so that what they read is seen."""
+    for name in sys.modules.keys() - _imported - {"__main__"}:
+        if _file_of(name) in files:
+            del sys.modules[name]
+
+
+def _file_of(name: str) -> str | None:
+    module = sys.modules.get(name)
+    return vars(module).get("__file__") if type(module) is ModuleType else None
 
 
 def load(target: str, place: str) -> Any:
     module_name, _, attributes = target.partition(":")
     try:
-        value = import_module(module_name)
+        with observed():
+            value = import_module(module_name)
     except (Exception, SystemExit) as error:
         raise UsageError(f"{place}: importing `{module_name}` failed with {explain(error)}. Mend that first.") from None
     for attribute in attributes.split("."):
@@ -73,6 +92,6 @@ def explain(error: BaseException) -> str:
     frames = [
         f"{Path(frame.f_code.co_filename).name}:{line}"
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_code.co_filename.startswith("<") and is_users(Path(frame.f_code.co_filename))
+        if is_users(frame.f_code.co_filename)
     ]
     return f"{describe(error)} (at {frames[-1]})" if frames else describe(error)

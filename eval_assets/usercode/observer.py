@@ -1,81 +1,254 @@
-"""Which files the user's code really opens: reading its source misses computed paths and dynamic imports."""
+"""What the user's code consults while it runs. Python's audit events say most of it, and a few wrappers the rest."""
 
 import os
+import re
+import socket
 import sys
-from collections import deque
-from collections.abc import Iterator
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import Enum, auto
-from functools import cache
-from pathlib import Path
+from functools import cache, wraps
+from pathlib import PurePath
+from traceback import walk_stack
+from types import CodeType, FrameType
 from typing import Any
+from weakref import WeakSet
+
+from eval_assets.usercode.places import is_the_machines, is_users, package_of
+from eval_assets.usercode.reach import Network
+from eval_assets.usercode.variables import describes_the_machine, overwritten
 
 
 class Access(Enum):
     READ = auto()
     LIST = auto()
+    NAME = auto()
+    """A path was spelt out, perhaps for a C library, whose reading cannot be seen."""
     WRITE = auto()
-    UPDATE = auto()
+    VARIABLE = auto()
+    PACKAGE = auto()
+    REACH = auto()
 
 
-class OpenedFiles:
-    def __init__(self) -> None:
-        self._seen: set[tuple[str, Access]] = set()
-        self._new: deque[tuple[str, Access]] = deque()
+Event = tuple[Access, str]
+listeners: list[tuple[str, Callable[[Access, str], None]]] = []
+"""The last one hears. Its key names the code that is running."""
+# Code may keep what it read and not read it again for the next version. So each event is remembered under the code
+# that could have kept it: the user's, until that is imported afresh, and a library's for good.
+kept_by_user: dict[str, set[Event]] = defaultdict(set)
+kept_by_library: dict[str, set[Event]] = defaultdict(set)
 
-    def add(self, path: object, access: Access) -> None:
-        if isinstance(path, str | bytes | os.PathLike):
-            entry = (os.path.abspath(os.fsdecode(path)), access)  # noqa: PTH100
-            if entry not in self._seen:
-                self._seen.add(entry)
-                self._new.append(entry)
-
-    def drain(self) -> Iterator[tuple[Path, Access]]:
-        """Each access that is new since the last call."""
-        while self._new:
-            name, access = self._new.popleft()
-            path = Path(name)
-            if path.parent.name == "__pycache__":
-                if access is not Access.READ or path.suffix != ".pyc":
-                    continue
-                path = path.parent.with_name(f"{path.name.partition('.')[0]}.py")
-            yield path, access
-
-
-_watching: list[OpenedFiles] = []
+_SPAWNS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
+_GO_BETWEENS = re.compile(rf"({__name__}|os|posixpath|genericpath|pathlib.*|_?collections[._]abc|subprocess)$")
+_ASK_ABOUT_THE_MACHINE = re.compile(r"(platform|uuid|ctypes\.util|distro.*|langsmith\.env.*|importlib\.metadata.*)$")
+# One's paths are relative to a descriptor, and the other's are all of PATH.
+_SAY_NOTHING = re.compile("rmtree|^_access_check$")
+_is_theirs: ContextVar[bool | None] = ContextVar("is_theirs", default=None)
+_their_threads: WeakSet[threading.Thread] = WeakSet()
+_temporary: set[str] = set()
+_scanned: dict[CodeType, set[str]] = {}
 
 
 @contextmanager
-def watching_files() -> Iterator[OpenedFiles]:
-    _install_hook()
-    _watching.append(opened := OpenedFiles())
+def observed(is_theirs: bool = True) -> Iterator[None]:
+    """What happens in here, and in the tasks and threads that start here, is the user's code at work."""
+    _install()
+    token = _is_theirs.set(is_theirs)
     try:
-        yield opened
+        yield
     finally:
-        _watching.remove(opened)
+        _is_theirs.reset(token)
+
+
+def _is_observed() -> bool:
+    is_theirs = _is_theirs.get()
+    return threading.current_thread() in _their_threads if is_theirs is None else is_theirs
+
+
+def _stack() -> Iterator[FrameType]:
+    """From the code that really asked."""
+    return (frame for frame, _ in walk_stack(sys._getframe()) if not _GO_BETWEENS.match(_module(frame)))
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def _is_importing() -> bool:
+    return "importlib._bootstrap" in next(_stack()).f_code.co_filename
+
+
+def _note(access: Access, subject: str, *, is_spawn: bool = False) -> None:
+    with observed(False):
+        stack = list(_stack())
+        if _ASK_ABOUT_THE_MACHINE.match(_module(stack[0])):
+            return
+        files, importing = [], []
+        for frame in stack:
+            if is_users(file := frame.f_code.co_filename):
+                files.append(file)
+            elif not files and frame.f_code.co_name == "<module>" and package_of(file):
+                importing.append(_module(frame).partition(".")[0])
+        if is_spawn and importing:
+            return
+        for key in importing:
+            kept_by_library[key].add((access, subject))
+        for key, hear in listeners[-1:]:
+            is_a_librarys_read = access is Access.READ and package_of(stack[0].f_code.co_filename)
+            (kept_by_library if is_a_librarys_read else kept_by_user)[key].add((access, subject))
+            hear(access, subject)
+        for key in files:
+            kept_by_user[key].add((access, subject))
+
+
+def _note_path(access: Access, given: object) -> None:
+    if not isinstance(given, str | bytes | os.PathLike) or "\0" in (path := os.fsdecode(given)):
+        return
+    path = os.path.abspath(path)  # noqa: PTH100
+    if is_the_machines(path) or "__pycache__" in path or not _temporary.isdisjoint(_with_parents(path)):
+        return
+    if package := package_of(path):
+        _note(Access.PACKAGE, package)
+    elif not _SAY_NOTHING.search(next(_stack()).f_code.co_name):
+        _note(access, path)
+
+
+def _with_parents(path: str) -> Iterator[str]:
+    while path:
+        yield path
+        path = path.rpartition(os.sep)[0]
+
+
+def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if (handle := _HANDLERS.get(event)) and _is_observed():
+        handle(*arguments)
+
+
+def _on_open(path: object, _: object, flags: int) -> None:
+    if isinstance(path, str) and path.endswith(".pyc") and is_users(path) and _is_importing():
+        # Python trusts bytecode by the source's size and time. Refused that, it compiles the source.
+        raise FileNotFoundError(path)
+    if not flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+        _note_path(Access.READ, path)
+    if flags & (os.O_WRONLY | os.O_RDWR):
+        _note_path(Access.WRITE, path)
+
+
+def _on_sqlite(database: Any) -> None:
+    from urllib.parse import unquote
+
+    path, query = os.fsdecode(database), ""
+    if path.startswith("file:"):
+        path, _, query = unquote(re.sub("^file:(//[^/]*)?", "", path)).partition("?")
+    if path not in ("", ":memory:") and "mode=memory" not in query:
+        _on_open(path, None, os.O_RDONLY if "mode=ro" in query else os.O_RDWR)
+
+
+def _on_listing(path: object) -> None:
+    if not _is_importing():
+        _note_path(Access.LIST, path or ".")
+
+
+def _on_change(*paths: object) -> None:
+    for path in paths:
+        _note_path(Access.WRITE, path)
+
+
+def _on_spawn(*_: object) -> None:
+    _note(Access.REACH, "a subprocess", is_spawn=True)
+
+
+def _on_thread(function: object, *_: object) -> None:
+    if isinstance(thread := getattr(function, "__self__", None), threading.Thread):
+        _their_threads.add(thread)
+
+
+def _on_variable(_: object, key: str | bytes) -> None:
+    name, reader = os.fsdecode(key), next(_stack()).f_code
+    if name in _scanned.get(reader, ()):  # a copy of the whole environment says nothing of what is used
+        _scanned[reader].discard(name)
+    elif is_users(reader.co_filename) or not describes_the_machine(name):
+        _note(Access.VARIABLE, name)
+
+
+def _on_scan(_: object) -> None:
+    with observed(False):
+        _scanned[next(_stack()).f_code] = set(os.environ)
+
+
+def _on_setting(_: object, key: str | bytes, *__: object) -> None:
+    with observed(False):
+        overwritten.setdefault(name := os.fsdecode(key), os.environ.get(name))
+
+
+def _on_built_path(path: str | PurePath) -> None:
+    if is_users(sys._getframe(2).f_code.co_filename):
+        _note_path(Access.NAME, path)
+
+
+class _Imports:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        """Finds nothing, and sees also the imports that fail."""
+        if _is_observed() and "." not in name:
+            _note(Access.PACKAGE, name)
+
+
+_NETWORK = Network(lambda place: _note(Access.REACH, place))
+_HANDLERS: dict[str, Callable[..., None]] = {
+    "open": _on_open,
+    "sqlite3.connect": _on_sqlite,
+    "import": lambda _, extension, *__: _note_path(Access.READ, extension),
+    "ctypes.dlopen": lambda path: _note_path(Access.NAME, path),
+    "os.rename": lambda source, target, *_: _on_change(source, target),
+    "socket.connect": _NETWORK.connecting,
+    **dict.fromkeys(("os.mkdir", "os.remove", "os.truncate"), lambda path, *_: _on_change(path)),
+    **dict.fromkeys(("os.listdir", "os.scandir"), _on_listing),
+    **dict.fromkeys(("tempfile.mkstemp", "tempfile.mkdtemp"), lambda path: _temporary.add(os.fsdecode(path))),
+    **dict.fromkeys(("_thread.start_new_thread", "_thread.start_joinable_thread"), _on_thread),
+    **dict.fromkeys(_SPAWNS, _on_spawn),
+}
+
+
+def _wrap(owner: Any, name: str, before: Callable[..., None] | None, after: Callable[..., None] | None = None) -> None:
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        if not _is_observed():
+            return original(*arguments, **keywords)
+        if before and arguments:
+            before(*arguments)
+        result = original(*arguments, **keywords)
+        if after:
+            after(result)
+        return result
+
+    setattr(owner, name, wrapper)
+    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+        able.update([wrapper] if original in able else [])
 
 
 @cache
-def _install_hook() -> None:
-    sys.addaudithook(_on_event)
+def _install() -> None:
+    from multiprocessing.process import BaseProcess
 
-
-def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    for opened in _watching:
-        if event == "open":
-            opened.add(arguments[0], _access_of(arguments[2]))
-        elif event == "os.rename":
-            opened.add(arguments[1], Access.WRITE)
-        elif event == "sqlite3.connect":
-            path = os.fsdecode(arguments[0]).removeprefix("file:").partition("?")[0]
-            if path not in ("", ":memory:"):
-                opened.add(path, Access.UPDATE)
-        # Looking for modules and for plugins lists folders too, and says nothing of the agent's data.
-        elif event in ("os.listdir", "os.scandir") and "importlib" not in sys._getframe(1).f_code.co_filename:
-            opened.add(arguments[0] or ".", Access.LIST)
-
-
-def _access_of(flags: int) -> Access:
-    if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
-        return Access.WRITE
-    return Access.UPDATE if flags & os.O_RDWR else Access.READ
+    sys.addaudithook(_on_audit)
+    sys.meta_path.insert(0, _Imports)
+    _wrap(type(os.environ), "__getitem__", _on_variable)
+    _wrap(type(os.environ), "__iter__", _on_scan)
+    _wrap(BaseProcess, "start", _on_spawn)
+    _wrap(socket, "getaddrinfo", _NETWORK.looking_up, _NETWORK.looked_up)
+    # Arrow passes every path through this before its C++ opens it.
+    _wrap(os.path, "expanduser", None, lambda path: _note_path(Access.NAME, path))
+    for name in ("__setitem__", "__delitem__"):
+        _wrap(type(os.environ), name, _on_setting)
+    for name in ("stat", "access"):
+        _wrap(os, name, lambda path, *_: _note_path(Access.NAME, path))
+    for name in ("send", "sendall"):
+        _wrap(socket.socket, name, _NETWORK.sending)
+    for owner, name in ((os.path, "join"), (PurePath, "__truediv__"), (PurePath, "joinpath"), (PurePath, "with_name")):
+        _wrap(owner, name, None, _on_built_path)

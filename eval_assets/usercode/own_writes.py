@@ -1,55 +1,54 @@
-"""Telling what the user's code wrote itself from what the user edited. Only an edit makes results stale."""
+"""Telling what the user's code wrote itself from what someone else edited. Only an edit makes results stale."""
 
-from pathlib import Path
+import os
+from collections.abc import Container, Iterable
 
-from eval_assets.fingerprint import digest, file_digest
+from eval_assets.fingerprint import digest
 from eval_assets.store.journal import Journal
+from eval_assets.usercode.contents import ABSENT, Contents
+from eval_assets.usercode.recorder import Seen
+from eval_assets.usercode.sources import BY_PRODUCTS
 
-_KEY = "own writes"
+_NEVER_READ = "never read"
 
 
 class OwnWrites:
     """Shared by all the versions of a suite, since they write to the same files."""
 
-    def __init__(self, suite_folder: Path, journal: Journal) -> None:
-        self._folder, self._journal = suite_folder, journal
-        self.outputs: set[str] = set()
-        """Written before they were ever read: logs, traces and scratch files."""
-        self._left_as: dict[str, tuple[str | None, str]] = {}
-        """For a file that is both read and written: its hash as the code left it, and the hash it stands for."""
-        self.load()
+    def __init__(self, contents: Contents, journal: Journal) -> None:
+        self._contents, self._journal = contents, journal
+        self._left = journal.own_writes()
+        """The stamp or the hash of each file as the code left it, and the hash that this stands for."""
+        self.writing: dict[str, str] = {}
+        """What each file that this run writes to stands for."""
 
     def digest(self, name: str) -> str:
-        """Of a file, or of a folder's listing, as it was when the user last touched it."""
-        actual = self._actual(name)
-        left, stands_for = self._left_as.get(name, (actual, actual))
-        return stands_for if left in (None, actual) else actual
+        """Of a file, or of a folder's listing, as it was when someone else last touched it."""
+        if not os.path.isdir(path := self._contents.path(name)):  # noqa: PTH112
+            return self.stands_for(name, self._contents.digest(name), self._contents.stamp(name))
+        listed = os.listdir(path) if os.access(path, os.R_OK) else []  # noqa: PTH208
+        entries = [entry for entry in listed if not entry.startswith((".", "__pycache__"))]
+        entries = [e for e in entries if not (e.endswith(BY_PRODUCTS) or self.is_own(self._contents.name(path / e)))]
+        return ABSENT if not entries and (name in self._left or name in self.writing) else digest(sorted(entries))
 
-    def expect_changes(self, name: str, stands_for: str) -> None:
-        self._left_as[name] = None, stands_for
+    def stands_for(self, name: str, actual: str, stamp: str) -> str:
+        left, before = self._left.get(name, (actual, actual))
+        return self.writing.get(name) or (before if left in (actual, stamp) else actual)
 
-    def start_run(self) -> None:
-        self.load()
-        for name in self._left_as:
-            self.expect_changes(name, self.digest(name))
+    def is_own(self, name: str) -> bool:
+        """A log or a trace, or a file that the code made and nobody has edited."""
+        if name not in self._left and name not in self.writing:
+            return False
+        return self._left.get(name, [""])[0] == _NEVER_READ or self.digest(name) == ABSENT
 
-    def end_run(self) -> None:
-        self._left_as = {name: (left or self._actual(name), was) for name, (left, was) in self._left_as.items()}
+    def begin(self, seen: Seen) -> None:
+        self.writing[seen.name] = self.stands_for(seen.name, seen.digest, seen.stamp)
 
-    def save(self) -> None:
-        self._journal.save_code_revision(_KEY, "", {"outputs": sorted(self.outputs), "left_as": self._left_as})
-
-    def load(self) -> None:
-        for record in self._journal.code_revisions(_KEY):
-            self.outputs |= set(record["outputs"])
-            self._left_as |= {name: (left, was) for name, (left, was) in record["left_as"].items()}
-
-    def _actual(self, name: str) -> str:
-        path = self._folder / name
-        if not path.is_dir():
-            return file_digest(path) if path.is_file() else "absent"
-        names = (entry.name for entry in path.iterdir() if entry.suffix != ".log")
-        prefix = "" if name == "." else f"{name}/"
-        return digest(
-            sorted(n for n in names if not n.startswith((".", "__pycache__")) and prefix + n not in self.outputs)
-        )
+    def save(self, names: Iterable[str], read: Container[str], *, is_over: bool) -> None:
+        """A stamp is quick enough for every reply. A hash also holds for a copy of the file."""
+        mark, rows = self._contents.digest if is_over else self._contents.stamp, {}
+        for name in names:
+            is_read = name in read or self._left.get(name, [_NEVER_READ])[0] != _NEVER_READ  # by any version
+            rows[name] = mark(name) if is_read else _NEVER_READ, self.writing[name]
+        self._left |= rows
+        self._journal.add_own_writes(rows)

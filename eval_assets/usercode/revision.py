@@ -1,17 +1,14 @@
-"""A revision of the user's code: a name that holds for as long as none of the files it depends on changes.
+"""A state of the user's code: a name that holds for as long as nothing that the code consulted changes.
 
-Some of those files show up only while the code runs, so a revision's list grows after it is named, and
-the journal keeps each list. That is also what lets a reverted edit find its old results.
+Much of that shows only while the code runs, so a state's proof grows after it is named. What it gains goes into the
+journal in the same write as the reply, and the whole into each table. A reverted edit finds its old state again.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
-from functools import cache, cached_property, partial
-from itertools import chain
-from pathlib import Path
+from functools import cache
+from typing import Any
 
 from eval_assets.errors import UsageError
 from eval_assets.fingerprint import digest, file_digest
@@ -19,152 +16,249 @@ from eval_assets.store.journal import Journal
 from eval_assets.suite.dataset import matching_paths
 from eval_assets.suite.folder import SUITE_FILE, Suite, prompt_files
 from eval_assets.suite.setting_types import CodeSettings
-from eval_assets.usercode.loading import inside_suite
-from eval_assets.usercode.observer import Access, watching_files
+from eval_assets.usercode.contents import ABSENT, PACKAGE, PYTHON, VARIABLE, Contents
+from eval_assets.usercode.observer import Access, Event
 from eval_assets.usercode.own_writes import OwnWrites
-from eval_assets.usercode.sources import code_files, files_under, is_users
+from eval_assets.usercode.reach import is_a_model
+from eval_assets.usercode.recorder import Recorder, Seen, recording
+from eval_assets.usercode.sources import data_under, files_under, read_sources
+from eval_assets.usercode.variables import value_at_start
 
-NoteFiles = Callable[..., None]
-"""Takes any accesses that were seen in another process."""
-
-
-@dataclass
-class Revision:
-    id: str
-    files: dict[str, str]
-    env: dict[str, str]
-    observed: list[str] = field(default_factory=list)
+Proof = dict[str, str]
+"""The hash of each thing that was consulted, or one of the four words below."""
+Stored = Callable[[], Iterable[tuple[str, dict[str, Any]]]]
+"""Gives the state and the details of each table that could be reused."""
+_OUTPUT, _MIXED, _REACHED, _IGNORED = "only written", "changed while it ran", "reached", "ignored"
 
 
 class UserCode:
     """The code behind some `module:attr` targets, as one `user` of it, such as a version, depends on it."""
 
     def __init__(
-        self, suite: Suite, user: str, targets: Sequence[str], settings: CodeSettings, place: str, journal: Journal
+        self,
+        suite: Suite,
+        user: str,
+        targets: Sequence[str],
+        settings: CodeSettings,
+        place: str,
+        journal: Journal,
+        contents: Contents,
+        stored: Stored,
     ) -> None:
-        self._suite, self._settings, self._journal = suite, settings, journal
-        self._key = digest([user, sorted(targets)])
-        self._writes = OwnWrites(suite.folder, journal)
-        self._watched = self._watched_files(place)
-        self._find_sources = partial(code_files, targets, suite.folder, place)
-        self._sources = self._find_sources()
-        self._found = self._inputs({self._name(path) for path in self._sources - self._suites_own}) | self._watched
-        self._env = {name: digest(os.environ.get(name)) for name in settings.env}
-        self.revision = self._current_revision()
+        self._suite, self._settings, self._journal, self._contents = suite, settings, journal, contents
+        self._targets, self._owner, self._stored = sorted(targets), digest([user, sorted(targets)]), stored
+        self._sources, self._writes = read_sources(targets, suite.folder, place), OwnWrites(contents, journal)
+        self._declared = {VARIABLE + name for name in settings.env}
+        for pattern in settings.watch:
+            if not (paths := matching_paths(suite.folder, pattern)):
+                raise UsageError(f"{place}: no file matches `watch: {pattern}`. Paths start at the suite folder.")
+            self._declared |= {contents.name(file) for path in paths for file in files_under(path)}
+        self.id, self.proof, self._only_named = "", Proof(), set[str]()
+        self._evidence: object = None
+        self.refresh()
 
-    def dependencies(self) -> dict[str, str]:
-        """The hash of each file and variable."""
-        return self.revision.files | {f"${name}": value for name, value in self._env.items()}
+    def refresh(self) -> None:
+        """Finds the state that holds now, or names a new one. Another run may have learnt more of it meanwhile."""
+        stored: dict[str, Proof] = {}
+        for state, details in self._stored():
+            stored[state] = _merged(stored.get(state, {}), _proof_in(details))
+        states = list(dict.fromkeys([*stored, *self._journal.states(self._owner)]))
+        if self._evidence == (stored, states, self._journal.consulted(self.id)):
+            return
+        self._writes, now = OwnWrites(self._contents, self._journal), cache(self._now)
+        self._found = self._find()
+        if not self._targets:  # nothing runs, so nothing can be learnt
+            self.proof = {name: now(name) for name in self._declared}
+            files = {name: value for name, value in self.proof.items() if not name.startswith(VARIABLE)}
+            self.id = digest([files, {name: self.proof[VARIABLE + name] for name in self._settings.env}])
+            return
+        for state in sorted(states, key=lambda state: state != self.id):
+            if proof := self._if_it_holds(state, stored.get(state, {}), now):
+                self.id, self.proof, self._only_named = state, proof, set[str]()
+                break
+        else:
+            # Another machine must not come to the same name, since it may go on to read other things.
+            last = stored.get(states[0]) or self._journal.consulted(states[0]) if states else {}
+            self.proof = {name: now(name) for name in sorted(self._found)}
+            self.id = digest([self._journal.identity, self._owner, states, self.proof, self._changed(last, now)])
+            self._only_named = self._found - self._declared
+        self._evidence = stored, states, self._journal.consulted(self.id)
+        self._journal.remember_hashes(self._contents.remembered)
+
+    def holds(self, state: str, details: dict[str, Any]) -> bool:
+        """Whether a past run's code is today's. It may be another machine's, and name what this one never saw read."""
+        if not self._targets:
+            return state == self.id
+        self._writes = OwnWrites(self._contents, self._journal)  # another version may have run since
+        return bool(self._if_it_holds(state, _proof_in(details), self._now))
+
+    def states(self) -> list[str]:
+        return [self.id, *self._journal.states(self._owner)]
+
+    def changes(self, then: Proof) -> list[str]:
+        return sorted({*self._changed(then, self._now), *(self._found - then.keys())})
+
+    @property
+    def reached(self) -> list[str]:
+        """What it used that cannot be seen into."""
+        places = (name for name, value in self.proof.items() if value == _REACHED)
+        return sorted(place for place in places if self._is_unseen(place))
+
+    def dependencies(self) -> Proof:
+        return {name: value for name, value in sorted(self.proof.items()) if value != _REACHED}
+
+    def details(self) -> dict[str, Any]:
+        """For a table, once its rows are made."""
+        self._writes = OwnWrites(self._contents, self._journal)
+        changed = self._changed(self.proof, self._now)
+        details = {"code": self.dependencies(), "changed_while_running": changed, "reached": self.reached}
+        return details | {"runs_again": bool(self.reached) and not self._settings.revision}
 
     def source_digests(self) -> dict[str, str]:
         """For another machine to check its copy against."""
-        return {
-            self._name(path): file_digest(path) for path in self._sources if path.suffix == ".py" and is_users(path)
-        }
+        return {str(path): file_digest(path) for path in self._sources.modules}
 
-    def is_unchanged(self, dependencies: dict[str, str]) -> bool:
-        """Against a stored list, which may come from another machine and name files that this one never saw opened."""
-        env = {name[1:]: value for name, value in dependencies.items() if name.startswith("$")}
-        files = {name: value for name, value in dependencies.items() if not name.startswith("$")}
-        self._writes.load()  # another version may have run since
-        return self._matches(Revision("", files, env), self._writes.digest)
-
-    def changed_since(self) -> dict[str, str]:
-        """Files that differ from this revision by now: after a run, what a child process wrote or the user edited."""
-        sources = {self._name(path) for path in self._find_sources() - self._suites_own}
-        now = {name: self._writes.digest(name) for name in sorted(self._inputs(sources | set(self.revision.files)))}
-        return {name: value for name, value in now.items() if value != self.revision.files.get(name)}
+    @property
+    def start(self) -> tuple[str, list[Event]]:
+        """What `recording` needs to know."""
+        known = [(Access.READ, str(path)) for path in self._sources.modules]
+        known += [(Access.PACKAGE, name) for name in self._sources.packages]
+        return digest([str(self._suite.folder), self._targets]), known
 
     @contextmanager
-    def running(self) -> Iterator[NoteFiles]:
-        """Gives a function that notes what the code has opened. Call it before journalling a result."""
-        self._writes.start_run()
-        self._save()
-        with inside_suite(self._suite.folder), watching_files() as opened:
+    def running(self, state: str | None = None, *, is_elsewhere: bool = False) -> Iterator[None]:
+        """Call `save` in the same write as each result. `state` is a past one that still holds."""
+        own, self._writes = self.id, OwnWrites(self._contents, self._journal)
+        self.id, self._saved = state or own, self._journal.consulted(state or own)
+        proof, self.proof = self.proof, _merged(self._saved, self.proof) if self.id == own else dict(self._saved)
+        self.proof |= dict.fromkeys((f"ignore: {pattern}" for pattern in self._settings.ignore), _IGNORED)
+        self._unsaved, self._rewritten = set(self.proof), set[str]()
+        self._recorder: Recorder | None = None
+        with ExitStack() as stack:
+            if not is_elsewhere:
+                self._recorder = stack.enter_context(recording(self._contents, *self.start))
+                self.learn(self._recorder.drain())
             try:
-                yield lambda *elsewhere: self._learn(chain(opened.drain(), elsewhere))
+                yield
             finally:
-                self._learn(opened.drain())
-                self._writes.end_run()
-                self._save()
+                with self._journal.together():
+                    self.save(is_over=True)
+                self.id, self.proof = own, self.proof if self.id == own else proof
 
-    def _learn(self, accesses: Iterable[tuple[Path, Access]]) -> None:
-        revision, writes, changed = self.revision, self._writes, False
-        for path, access in accesses:
-            name = self._name(path)
-            if name in self._watched or name in writes.outputs or not self._could_matter(path, access):
-                continue
-            changed = True
-            if access is Access.WRITE and name not in revision.observed:
-                writes.outputs.add(name)
-                revision.files.pop(name, None)
-                continue
-            if name not in revision.observed:
-                revision.observed.append(name)
-                revision.files.setdefault(name, writes.digest(name))
-            if access is not Access.READ:  # a listing changes with the code's own outputs
-                writes.expect_changes(name, revision.files[name])
-        if changed:
-            self._save()
+    def learn(self, events: list[Seen], *, is_elsewhere: bool = False) -> None:
+        written = {seen.name for seen in events if seen.access is Access.WRITE} | self._writes.writing.keys()
+        for seen in events:
+            name = seen.name
+            if is_elsewhere and seen.digest and name in self.proof and name in written:
+                self._writes.writing.setdefault(name, self.proof[name])  # other workers write to it too
+            elif is_elsewhere and seen.digest and name not in written and seen.digest != self._contents.digest(name):
+                self._learn_one(Seen(Access.REACH, f"a Dask worker's own {name}" if self._counts(name) else ""))
+                seen = seen._replace(digest="")
+            self._learn_one(seen)
 
-    def _save(self) -> None:
-        self._writes.save()
-        self._journal.save_code_revision(self._key, self.revision.id, asdict(self.revision))
+    def save(self, *, is_over: bool = False) -> None:
+        if self._recorder:
+            self.learn(self._recorder.drain())
+        if is_over:  # a C library may have read either content, and a module is read once
+            edited = [name for name in self._changed(self.proof, self._now) if not name.endswith(".py")]
+            self._add(dict.fromkeys(edited, _MIXED))
+            self._journal.remember_hashes(self._contents.remembered)
+        touched = (
+            self._writes.writing.keys() if is_over else self._rewritten | (self._unsaved & self._writes.writing.keys())
+        )
+        read = {name for name in touched if self.proof.get(name, _OUTPUT) != _OUTPUT}
+        self._writes.save(touched, read, is_over=is_over)
+        if self._targets:
+            news = {name: self.proof[name] for name in self._unsaved if name in self.proof}
+            self._journal.add_consulted(self._owner, self.id, news)
+        self._unsaved = set()
 
-    def _current_revision(self) -> Revision:
-        earlier = [Revision(**record) for record in self._journal.code_revisions(self._key)]
-        digest_now = cache(self._writes.digest)
-        for revision in earlier:
-            if self._matches(revision, digest_now):
-                return revision
-        observed = self._inputs({name for revision in earlier for name in revision.observed})
-        files = {name: digest_now(name) for name in sorted(self._found | observed)}
-        return Revision(digest([files, self._env]), files, self._env, sorted(observed))
+    def _learn_one(self, seen: Seen) -> None:
+        name, access = seen.name, seen.access
+        if not name or not self._counts(name):
+            return
+        if access is Access.REACH:
+            self._add({name: _REACHED} if self._is_unseen(name) else {})
+        elif access is Access.WRITE:
+            self._writes.begin(seen)
+            self._unsaved.add(name)
+            is_spelt = name.rpartition("/")[2] in self._sources.file_names
+            if name in self._only_named or (is_spelt and name not in self.proof):
+                self.proof[name] = _OUTPUT
+            elif name in self.proof:
+                self._rewritten.add(name)
+        elif access is Access.NAME:
+            if name not in self.proof and name not in self._writes.writing and not name.endswith(".log"):
+                self._add({name: self._value(seen)})
+                self._only_named.update([] if seen.digest == ABSENT else [name])
+        elif not (access is Access.PACKAGE and self._is_in_the_suite(name)):
+            self._only_named.discard(name)
+            self._add({name: self._value(seen)})
 
-    def _matches(self, revision: Revision, digest_now: Callable[[str], str]) -> bool:
-        names = self._inputs(set(revision.files))
-        same_list = revision.env == self._env and self._found <= names
-        return same_list and all(digest_now(name) == revision.files[name] for name in names)
+    def _value(self, seen: Seen) -> str:
+        if not seen.digest or (seen.name in self._declared and seen.access is Access.VARIABLE):
+            return self._now(seen.name)
+        return self._writes.stands_for(seen.name, seen.digest, seen.stamp)
 
-    def _inputs(self, names: set[str]) -> set[str]:
-        return {name for name in names - self._writes.outputs if not self._is_ignored(name)} | (names & self._watched)
+    def _add(self, news: Proof) -> None:
+        self.proof |= _merged({name: self.proof[name] for name in news if name in self.proof}, news)
+        self._unsaved |= news.keys()
 
-    def _watched_files(self, place: str) -> set[str]:
-        names: set[str] = set()
-        for pattern in self._settings.watch:
-            if not (paths := matching_paths(self._suite.folder, pattern)):
-                raise UsageError(f"{place}: no file matches `watch: {pattern}`. Paths start at the suite folder.")
-            names |= {self._name(file) for path in paths for file in files_under(path)}
-        return names
+    def _if_it_holds(self, state: str, stored: Proof, now: Callable[[str], str]) -> Proof | None:
+        """The journal then keeps what only a table had, since that table's replies may be copied there too."""
+        known = self._journal.consulted(state)
+        proof = _merged(stored, known) | {name: value for name, value in known.items() if value == _OUTPUT}
+        if not self._found <= proof.keys() or any(self._differs(*entry, now) for entry in proof.items()):
+            return None
+        self._journal.add_consulted(self._owner, state, dict(proof.items() - known.items()))
+        return proof
 
-    @cached_property
-    def _suites_own(self) -> set[Path]:
-        folder = self._suite.folder
+    def _changed(self, proof: Proof, now: Callable[[str], str]) -> Proof:
+        return {name: now(name) for name, value in proof.items() if self._differs(name, value, now)}
+
+    def _differs(self, name: str, value: str, now: Callable[[str], str]) -> bool:
+        if value == _IGNORED:
+            return name.removeprefix("ignore: ") not in self._settings.ignore
+        if value == _REACHED or not self._counts(name) or (value == _OUTPUT and name not in self._declared):
+            return False
+        return now(name) != value
+
+    def _now(self, name: str) -> str:
+        if name.startswith(VARIABLE) and name in self._declared:
+            return digest(value_at_start(name[1:]))
+        return self._contents.digest(name) if name.startswith((VARIABLE, PACKAGE)) else self._writes.digest(name)
+
+    def _find(self) -> set[str]:
+        """All that every state must cover."""
+        sources, folder, name_of = self._sources, self._suite.folder, self._contents.name
         cases = [path for pattern in self._suite.settings.cases for path in matching_paths(folder, pattern)]
-        return {folder / SUITE_FILE, *prompt_files(folder), *cases}
+        suites_own = {folder / SUITE_FILE, *prompt_files(folder), *cases}
+        named = sources.named - {folder / "labels", folder / "baselines"}
+        data = {file for path in named for file in data_under(path)} - suites_own
+        names = {name_of(file) for file in data if not self._writes.is_own(name_of(file))}
+        names |= {*map(name_of, sources.modules), *(VARIABLE + name for name in sources.variables)}
+        names |= {PYTHON, *(PACKAGE + name for name in sources.packages)} if self._targets else set()
+        return set(filter(self._counts, names)) | self._declared
 
-    @cached_property
-    def _roots(self) -> set[Path]:
-        folder = self._suite.folder
-        repository = next((above for above in [folder, *folder.parents] if (above / ".git").exists()), folder)
-        return {repository, *(path.parent for path in self._sources if not path.is_relative_to(repository))}
+    def _counts(self, name: str) -> bool:
+        patterns = (pattern.rstrip("/") for pattern in self._settings.ignore)
+        return name in self._declared or not any(fnmatch(name, p) or fnmatch(name, f"{p}/*") for p in patterns)
 
-    def _could_matter(self, path: Path, access: Access) -> bool:
-        if not is_users(path) or path.suffix == ".log" or (path.is_dir() and access is not Access.LIST):
-            return False
-        if (dagster_home := os.environ.get("DAGSTER_HOME")) and path.is_relative_to(dagster_home):
-            return False
-        folder = path if access is Access.LIST else path.parent
-        below_roots = [folder.relative_to(root) for root in self._roots if folder.is_relative_to(root)]
-        return path.suffix == ".py" or not all(map(_is_hidden, below_roots))
+    def _is_unseen(self, place: str) -> bool:
+        base_urls = (model.base_url for model in self._suite.settings.models.values())
+        return self._counts(place) and not is_a_model(place, base_urls)
 
-    def _is_ignored(self, name: str) -> bool:
-        patterns = [pattern.rstrip("/") for pattern in self._settings.ignore]
-        return any(fnmatch(name, pattern) or fnmatch(name, f"{pattern}/*") for pattern in patterns)
-
-    def _name(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self._suite.folder)).as_posix()
+    def _is_in_the_suite(self, package: str) -> bool:
+        """Its files count, and nothing can come before it."""
+        module = self._suite.folder / package.removeprefix(PACKAGE)
+        return module.with_suffix(".py").is_file() or (module / "__init__.py").is_file()
 
 
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith(".") for part in path.parts)
+def _proof_in(details: dict[str, Any]) -> Proof:
+    return dict(details.get("code", {})) | dict.fromkeys(details.get("reached", ()), _REACHED)
+
+
+def _merged(one: Proof, other: Proof) -> Proof:
+    """Replies that were made from two contents of one thing are never reused."""
+    both = {name: {one[name], other[name]} - {_OUTPUT} or {_OUTPUT} for name in one.keys() & other.keys()}
+    return one | other | {name: values.pop() if len(values) == 1 else _MIXED for name, values in both.items()}

@@ -1,68 +1,79 @@
-"""The files that the user's code is made of, found without running it."""
+"""What the user's source imports and names, found without running it."""
 
 import ast
+import glob
 import os
-import sysconfig
+import re
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from fnmatch import fnmatch
-from functools import cache, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.machinery import PathFinder
-from importlib.util import find_spec
 from pathlib import Path
 
 from eval_assets.errors import UsageError, suggest
+from eval_assets.usercode.places import find_top_module, is_the_machines, is_users
+from eval_assets.usercode.variables import describes_the_machine, value_at_start
 
-_NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
-_NOT_DATA = (".py", ".pyc", ".log")
-
-
-def is_users(path: Path) -> bool:
-    installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return not installed and not any(path.is_relative_to(folder) for folder in _NOT_THE_USERS)
-
-
-def module_file(target: str, suite_folder: Path, place: str) -> Path:
-    module = target.partition(":")[0]
-    files, found = _files_on_the_way(module, suite_folder)
-    if not found or not files:
-        known = [path.stem for path in suite_folder.glob("*.py")]
-        raise UsageError(
-            f"{place}: there is no module `{module}` in the suite folder or on Python's path. {suggest(module, known)}"
-        )
-    return files[-1]
+BY_PRODUCTS = (".pyc", ".log", "-wal", "-shm", "-journal")
+_SYSTEM_FOLDERS = re.compile(r"/(etc|usr|var|tmp|home|Users|root|opt|run|mnt|media|srv|private)(/(tmp|log|lib|share))?")
+_OPENS = re.compile(r"(open|(read|write)_(text|bytes))$")
+_GLOB = re.compile(r"(\*\.|\*\*/\*\.|[^*]*\w[^*]*\*.*\.)\w+")
 
 
-def code_files(targets: Iterable[str], suite_folder: Path, place: str) -> set[Path]:
-    """Each target's module, all that it imports from the user's repository, and the data files in its folder."""
+@dataclass
+class Sources:
+    modules: set[Path] = field(default_factory=set)
+    packages: set[str] = field(default_factory=set)
+    """Imported, and not the user's. One that is missing may yet be installed."""
+    named: set[Path] = field(default_factory=set)
+    """Files and folders."""
+    file_names: set[str] = field(default_factory=set)
+    """The last part of every text, whether or not there is such a file yet."""
+    variables: set[str] = field(default_factory=set)
+    """Those that are set and that the source spells. Code that copies the whole environment picks them from it."""
+
+
+def read_sources(targets: Iterable[str], suite_folder: Path, place: str) -> Sources:
+    found, words = Sources(), set[str]()
     modules = [target.partition(":")[0] for target in targets]
-    folders = {module_file(target, suite_folder, place).parent for target in targets}
-    own_packages = {module.partition(".")[0] for module in modules}
-    sources: set[Path] = set()
-    literals: set[str] = set()
+    for module in modules:
+        files, exists = _files_on_the_way(module, suite_folder)
+        if not exists:
+            hint = suggest(module, [path.stem for path in suite_folder.glob("*.py")])
+            raise UsageError(f"{place}: there is no module `{module}` in the suite folder or on Python's path. {hint}")
+        # A folder that holds the suite also holds cases, notes and reports, so only what is named is its data.
+        found.named |= {files[-1].parent} if is_users(str(files[-1])) else set()
     seen = set(modules)
-
-    @cache
-    def is_installed(package: str) -> bool:
-        """A namespace package has no file of its own, and may have a part that is the user's."""
-        files = _files_on_the_way(package, suite_folder)[0]
-        return bool(files) and not is_users(files[0])
-
     while modules:
-        module = modules.pop()
-        parts = module.split(".")
-        if parts[0] not in own_packages and is_installed(parts[0]):
-            continue
-        for path in _files_on_the_way(module, suite_folder)[0]:
-            if path in sources or not (parts[0] in own_packages or is_users(path)):
-                continue
-            sources.add(path)
-            statements, texts = _imports_and_literals(path.read_bytes())
-            literals |= texts
+        parts = modules.pop().split(".")
+        files = _files_on_the_way(".".join(parts), suite_folder)[0]
+        own = [path for path in files if is_users(str(path))]
+        found.packages |= {parts[0]} if not own and is_a_librarys(parts[0]) else set()
+        for path in set(own) - found.modules:
+            found.modules.add(path)
+            statements, texts, names = _parse(path.read_bytes())
+            words |= texts | names
+            bases = {suite_folder, *path.parents[: 3 if "__file__" in names else 1]}
+            found.named.update(named for text in texts for base in bases for named in _paths_called(text, base))
             package = _package_of(path, parts)
             imported = {name for statement in statements for name in _imports(statement, package)} - seen
             seen |= imported
             modules += imported
-    return sources.union(*(_data_files(folder, suite_folder, literals) for folder in folders))
+    found.named = {path for path in found.named if may_hold_data(path, suite_folder)}
+    found.file_names = {word.rpartition("/")[2] for word in words}
+    found.variables = _variables_among({word.upper() for word in words})
+    return found
+
+
+def is_a_librarys(module: str) -> bool:
+    return module.isidentifier() and module not in {"eval_assets", "__main__"} and module not in sys.stdlib_module_names
+
+
+def may_hold_data(path: Path, suite_folder: Path) -> bool:
+    too_wide = any(Path(place).is_relative_to(path) for place in (suite_folder, Path.home(), tempfile.gettempdir()))
+    return not (too_wide or _SYSTEM_FOLDERS.fullmatch(str(path)) or (path.is_dir() and _is_tooling(path)))
 
 
 def files_under(path: Path) -> Iterator[Path]:
@@ -73,40 +84,38 @@ def files_under(path: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names if not name.startswith("."))
 
 
+def data_under(path: Path) -> Iterator[Path]:
+    """Modules count when they are imported."""
+    not_data = BY_PRODUCTS if path.is_file() else (".py", *BY_PRODUCTS)
+    return (file for file in files_under(path) if not file.name.endswith(not_data))
+
+
 def _is_tooling(folder: Path) -> bool:
-    return folder.name.startswith((".", "__pycache__", "node_modules")) or (folder / "pyvenv.cfg").exists()
+    tools = (".git", ".eval-assets", ".cache", ".mypy", ".pytest", ".ruff", ".ipynb", "__pycache__", "node_modules")
+    return folder.name.startswith(tools) or os.path.exists(folder / "pyvenv.cfg")  # noqa: PTH110
 
 
-def _data_files(folder: Path, suite_folder: Path, literals: set[str]) -> set[Path]:
-    tops = [folder]
-    if suite_folder.is_relative_to(folder):
-        # This folder also holds cases, notes and saved reports, so only what the code names is its data.
-        named = {Path(text).parts[0] for text in literals if Path(text).parts}
-        globs = [name for name in named if name.startswith("*.")]
-        tops = [
-            path
-            for path in folder.iterdir()
-            if (path.name in named or any(fnmatch(path.name, pattern) for pattern in globs))
-            and not suite_folder.is_relative_to(path)
-            and not (path.is_dir() and _is_tooling(path))
-        ]
-    return {path for top in tops for path in files_under(top) if path.suffix not in _NOT_DATA}
+def _paths_called(text: str, base: Path) -> Iterator[Path]:
+    path = os.path.normpath(os.path.join(base, os.path.expanduser(text)))  # noqa: PTH111, PTH118
+    if is_users(path) and not is_the_machines(path):
+        matches = glob.glob(path, recursive=True) if _GLOB.fullmatch(text) else [path]  # noqa: PTH207
+        yield from (Path(match) for match in matches if os.path.exists(match))  # noqa: PTH110
+
+
+def _variables_among(words: set[str]) -> set[str]:
+    """A settings class reads `DESK_MODEL` for the prefix `DESK_` and the field `model`."""
+    prefixes = tuple(word for word in words if re.fullmatch(r"[A-Z]\w+_", word))
+    spelt = (name for name in os.environ if name.upper().split("__")[0] in words or name.upper().startswith(prefixes))
+    return {name for name in spelt if not describes_the_machine(name) and value_at_start(name) is not None}
 
 
 def _files_on_the_way(module: str, suite_folder: Path) -> tuple[list[Path], bool]:
     """The files that importing `module` runs, and whether the module itself is among them."""
     top, *rest = module.split(".")
-    spec = PathFinder.find_spec(top, [str(suite_folder)])
-    if spec is None or not spec.has_location:
-        try:
-            installed = find_spec(top)
-        except (ImportError, ValueError):
-            installed = None
-        spec = installed if installed and (installed.has_location or spec is None) else spec
-    files = []
+    spec, files = find_top_module(top, suite_folder), []
     while spec:
         if spec.has_location and spec.origin:
-            files.append(Path(spec.origin).resolve())
+            files.append(Path(os.path.abspath(spec.origin)))  # noqa: PTH100
         if not rest:
             return files, spec.has_location
         spec = PathFinder.find_spec(rest.pop(0), list(spec.submodule_search_locations or []))
@@ -114,15 +123,30 @@ def _files_on_the_way(module: str, suite_folder: Path) -> tuple[list[Path], bool
 
 
 @lru_cache(maxsize=2_000)
-def _imports_and_literals(source: bytes) -> tuple[list[ast.AST], set[str]]:
-    """Remembered, since versions share their code."""
+def _parse(source: bytes) -> tuple[list[ast.AST], set[str], set[str]]:
+    """Its imports, its texts that could be paths, and its fields. Remembered, since versions share their code."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):  # importing it will say so, with the line
         nodes = []
-    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
-    statements: list[ast.AST] = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
-    return statements, {value for value in constants if isinstance(value, str) and len(value) < 200}
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    # An f-string stands for all that it could spell, unless Python opens it: then the one that is read will be seen.
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    opened = {part for call in calls if _OPENS.match(_name_of(call.func)) for part in ast.walk(call)}
+    for node in nodes:
+        if isinstance(node, ast.JoinedStr) and node not in opened:
+            texts.add("".join(str(part.value) if isinstance(part, ast.Constant) else "?*" for part in node.values))
+    texts |= {quoted for text in texts for quoted in re.findall(r"'(\S+\.\w+)'", text)}  # as in SQL
+    fields = {node.target.id for node in nodes if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)}
+    return (
+        [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)],
+        {text for text in texts if len(text) < 200 and text.isprintable()},
+        fields | ({"__file__"} if b"__file__" in source else set()),
+    )
+
+
+def _name_of(function: ast.expr) -> str:
+    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
 
 
 def _package_of(path: Path, module_parts: list[str]) -> list[str]:

@@ -1,8 +1,7 @@
 """Which past executions a version is compared with. A baseline is never what its version would do today."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from heapq import merge
+from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from eval_assets.pipeline.evaluation import FIRST_ROUND, Evaluation
 from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.stats.targets import MOST_UNSCORED
 from eval_assets.status import Ending
-from eval_assets.store.tables import LooseTable, Partition, Store, Table
+from eval_assets.store.order import whole_runs
+from eval_assets.store.tables import LooseTable, Partition, Table
 
 BASELINE, NEWEST, NIGHTS = "baseline", "newest", "nights"
 
@@ -120,14 +120,6 @@ def refused_samplings(evaluation: Evaluation) -> set[tuple[str, ...]]:
         if table.details.get("baseline_version") == name
     }
     return {sampling for sampling, is_refused in last.items() if is_refused}
-
-
-def whole_runs(store: Store, partition: Partition) -> list[Table]:
-    """Oldest first. A `--no-judge` run is partial, but its replies cover every case."""
-    partials = [
-        table for table in store.tables("agent_runs", replace(partition, partial=True)) if not table.details["only"]
-    ]
-    return list(merge(store.tables("agent_runs", partition), partials, key=lambda table: table.provenance.created_at))
 
 
 def samplings(tables: list[Table], *, any_prompt: bool) -> Iterator[Table]:

@@ -17,6 +17,7 @@ from eval_assets.interrupts import raise_if_interrupted
 from eval_assets.llm.redaction import Secrets, secrets_kept_out
 from eval_assets.pipeline.attempts import NOT_COMPLETED, CaseAttempt
 from eval_assets.pipeline.evaluation import Evaluation
+from eval_assets.pipeline.input_names import CHECKS_CODE
 from eval_assets.pipeline.quiet import quiet_on_test
 from eval_assets.status import Ending, Status
 from eval_assets.store.tables import Row
@@ -24,12 +25,13 @@ from eval_assets.suite.case import Case
 from eval_assets.suite.folder import Suite
 from eval_assets.suite.settings import CheckSettings
 from eval_assets.usercode.loading import load_callable
+from eval_assets.usercode.observer import observed
 
 
 def load_custom_checks(suite: Suite) -> dict[str, Check]:
     with secrets_kept_out(suite.settings.models.values()):
         return {
-            name: load_callable(target, suite.document.place(("checks", "custom", name)), "context")
+            name: observed()(load_callable(target, suite.document.place(("checks", "custom", name)), "context"))
             for name, target in suite.settings.checks.custom.items()
         }
 
@@ -39,7 +41,7 @@ def rule_inputs(evaluation: Evaluation) -> dict[str, str]:
     return {
         "the built-in checks": str(RULES_REVISION),
         "the checks' settings": digest(evaluation.suite.settings.checks.model_dump()),
-        **({"the checks' code": code.revision.id} if code else {}),
+        **({CHECKS_CODE: code.id} if code else {}),
     }
 
 

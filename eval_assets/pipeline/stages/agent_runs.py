@@ -19,7 +19,7 @@ from eval_assets.pipeline.stage import Details, Parents, Stage
 from eval_assets.pipeline.workspace import now
 from eval_assets.stats.summaries import total
 from eval_assets.status import Ending
-from eval_assets.store.tables import Row
+from eval_assets.store.tables import Partition, Row
 from eval_assets.suite.agent_settings import LiveSettings, RecordedAgentSettings
 
 _MOST_WARNINGS = 1_000
@@ -28,6 +28,8 @@ _CUT_OFF = ("length", "content_filter")
 
 def _inputs(evaluation: Evaluation) -> dict[str, str]:
     agent = evaluation.version.agent
+    if evaluation.subject.code and not evaluation.only_looks:
+        evaluation.subject.code.refresh()  # this run may have waited for another
     inputs = evaluation.subject.inputs | {
         "the cases' inputs": evaluation.digest_of_cases("inputs", lambda case: (case.id, case.input_digest)),
         "the prices": prices_digest(evaluation.suite.settings, models_named(agent)),
@@ -53,6 +55,9 @@ def _build(evaluation: Evaluation, _: Parents, details: Details) -> Iterator[Row
         trials_asked=request.trials,
         currency=evaluation.suite.settings.currency,
     )
+    if request.is_partial:
+        last = evaluation.workspace.store.newest("agent_runs", Partition(request.version, request.split))
+        details["follows"] = last.number if last else 0
     if revision := getattr(agent, "revision", None):
         details["revision"] = revision
     is_recorded = isinstance(agent, RecordedAgentSettings)
@@ -96,6 +101,7 @@ def _live_rows(evaluation: Evaluation, agent: LiveSettings, details: Details) ->
     crashes = journal.failure_counts(Ending.CRASH)
     due = attempts_due(evaluation, agent, jobs)
     details["resumed"] = len(jobs) - len(due) if evaluation.is_opaque else 0
+    evaluation.begin_sampling()
     errored = make_attempts(evaluation, due)
     details.update(retry=len(errored), not_tried=sum(r["error"].startswith(NOT_SENT) for r in errored.values()))
     errors, details["recovered"] = journal.failure_counts(Ending.ERROR), 0
