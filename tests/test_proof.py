@@ -239,7 +239,7 @@ def test_a_database_counts_with_its_log_and_after_a_kill(desk):
     with closing(sqlite3.connect(desk.path / "kb.db", isolation_level=None)) as editor:
         editor.executescript("pragma journal_mode=wal; create table asked(n); create table kb as select 'old' as text")
         assert desk.cli("run", "v1", env={"STOP": "1"}).code == -9
-        assert desk.run("--dry-run")["calls"]["agent"] == 1
+        assert desk.run("--dry-run")["planned_calls"]["agent"] == 1
         editor.execute("update kb set text = 'new'")
         assert desk.run()["calls"]["agent"] == 2
     assert run(desk) == (0, "new")  # the last connection has folded the log in

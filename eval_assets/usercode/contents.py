@@ -48,14 +48,14 @@ class Contents:
 
     def stamp(self, name: str) -> str:
         """Changes with every write. Unlike the time of modification, that of the last change cannot be set."""
-        return digest([_stamp(f"{self.path(name)}{log}") for log in ("", "-wal")])
+        return digest([_stamp(path := self.path(name)), _stamp_of_log(path)])
 
     def _file(self, path: Path) -> str:
         if not path.is_file():
             return ABSENT
         if path.name.startswith(".env") or path.suffix == ".env":
             return digest(dotenv_without_secrets(path.read_text("utf-8", errors="replace"), self._keys))
-        if (log := _stamp(f"{path}-wal")) and log[0]:
+        if log := _stamp_of_log(path):
             return self._once([_stamp(path), log], lambda: _database_digest(path))
         is_small = path.stat().st_size < _WORTH_REMEMBERING
         return file_digest(path) if is_small else self._once(_stamp(path), lambda: file_digest(path))
@@ -81,6 +81,12 @@ def _stamp(path: str | Path) -> tuple[int, ...] | None:
         found = os.stat(path)  # noqa: PTH116
         return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
     return None
+
+
+def _stamp_of_log(path: Path) -> tuple[int, ...] | None:
+    """SQLite's write-ahead log. A reader may make an empty one, or set its owner."""
+    found = _stamp(f"{path}-wal")
+    return found[:3] if found and found[0] else None
 
 
 def _installed_files(top: str) -> Iterator[str]:

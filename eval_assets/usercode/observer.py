@@ -1,5 +1,7 @@
 """What the user's code consults while it runs. Python's audit events say most of it, and a few wrappers the rest."""
 
+import builtins
+import importlib
 import os
 import re
 import socket
@@ -17,7 +19,7 @@ from types import CodeType, FrameType
 from typing import Any
 from weakref import WeakSet
 
-from eval_assets.usercode.places import is_the_machines, is_users, package_of
+from eval_assets.usercode.places import is_a_librarys, is_the_machines, is_users, package_of
 from eval_assets.usercode.reach import Network
 from eval_assets.usercode.variables import describes_the_machine, overwritten
 
@@ -27,6 +29,8 @@ class Access(Enum):
     LIST = auto()
     NAME = auto()
     """A path was spelt out, perhaps for a C library, whose reading cannot be seen."""
+    NAME_ALL = auto()
+    """Likewise, and it may be a folder."""
     WRITE = auto()
     VARIABLE = auto()
     PACKAGE = auto()
@@ -43,7 +47,9 @@ kept_by_library: dict[str, set[Event]] = defaultdict(set)
 
 _SPAWNS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
 _GO_BETWEENS = re.compile(rf"({__name__}|os|posixpath|genericpath|pathlib.*|_?collections[._]abc|subprocess)$")
-_ASK_ABOUT_THE_MACHINE = re.compile(r"(platform|uuid|ctypes\.util|distro.*|langsmith\.env.*|importlib\.metadata.*)$")
+_INTROSPECTION = re.compile(
+    r"(platform|uuid|ctypes\.util|distro.*|langsmith\.env.*|importlib[._]metadata.*|pkg_resources|inspect|linecache)$"
+)
 # One's paths are relative to a descriptor, and the other's are all of PATH.
 _SAY_NOTHING = re.compile("rmtree|^_access_check$")
 _is_theirs: ContextVar[bool | None] = ContextVar("is_theirs", default=None)
@@ -83,15 +89,14 @@ def _is_importing() -> bool:
 
 def _note(access: Access, subject: str, *, is_spawn: bool = False) -> None:
     with observed(False):
-        stack = list(_stack())
-        if _ASK_ABOUT_THE_MACHINE.match(_module(stack[0])):
-            return
-        files, importing = [], []
+        stack, files, importing = list(_stack()), list[str](), list[str]()
         for frame in stack:
             if is_users(file := frame.f_code.co_filename):
                 files.append(file)
             elif not files and frame.f_code.co_name == "<module>" and package_of(file):
                 importing.append(_module(frame).partition(".")[0])
+            elif not (files or importing) and _INTROSPECTION.match(_module(frame)):
+                return
         if is_spawn and importing:
             return
         for key in importing:
@@ -111,7 +116,8 @@ def _note_path(access: Access, given: object) -> None:
     if is_the_machines(path) or "__pycache__" in path or not _temporary.isdisjoint(_with_parents(path)):
         return
     if package := package_of(path):
-        _note(Access.PACKAGE, package)
+        if access is not Access.NAME:
+            _note(Access.PACKAGE, package)
     elif not _SAY_NOTHING.search(next(_stack()).f_code.co_name):
         _note(access, path)
 
@@ -161,9 +167,10 @@ def _on_spawn(*_: object) -> None:
     _note(Access.REACH, "a subprocess", is_spawn=True)
 
 
-def _on_thread(function: object, *_: object) -> None:
-    if isinstance(thread := getattr(function, "__self__", None), threading.Thread):
-        _their_threads.add(thread)
+def _on_import(name: str, _: object = None, __: object = None, ___: object = None, level: int = 0) -> None:
+    """For a package that is imported already. Those that a module imports at its top are found among its globals."""
+    if not level and sys._getframe(2).f_code.co_name != "<module>" and is_a_librarys(top := name.partition(".")[0]):
+        _note(Access.PACKAGE, top)
 
 
 def _on_variable(_: object, key: str | bytes) -> None:
@@ -172,6 +179,10 @@ def _on_variable(_: object, key: str | bytes) -> None:
         _scanned[reader].discard(name)
     elif is_users(reader.co_filename) or not describes_the_machine(name):
         _note(Access.VARIABLE, name)
+        if is_users(reader.co_filename) and not describes_the_machine(name):
+            with observed(False):
+                if os.path.exists(value := os.environ.get(name, "")):  # noqa: PTH110
+                    _note_path(Access.NAME_ALL, value)
 
 
 def _on_scan(_: object) -> None:
@@ -189,11 +200,19 @@ def _on_built_path(path: str | PurePath) -> None:
         _note_path(Access.NAME, path)
 
 
+def _on_expanded_path(path: str) -> None:
+    """Arrow expands every path before its C++ opens it."""
+    if _module(sys._getframe(2)).startswith("pyarrow"):
+        _note_path(Access.NAME_ALL, path)
+    elif is_users(sys._getframe(2).f_code.co_filename):
+        _note_path(Access.NAME, path)
+
+
 class _Imports:
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
         """Finds nothing, and sees also the imports that fail."""
-        if _is_observed() and "." not in name:
+        if _is_observed() and is_a_librarys(name):
             _note(Access.PACKAGE, name)
 
 
@@ -208,7 +227,6 @@ _HANDLERS: dict[str, Callable[..., None]] = {
     **dict.fromkeys(("os.mkdir", "os.remove", "os.truncate"), lambda path, *_: _on_change(path)),
     **dict.fromkeys(("os.listdir", "os.scandir"), _on_listing),
     **dict.fromkeys(("tempfile.mkstemp", "tempfile.mkdtemp"), lambda path: _temporary.add(os.fsdecode(path))),
-    **dict.fromkeys(("_thread.start_new_thread", "_thread.start_joinable_thread"), _on_thread),
     **dict.fromkeys(_SPAWNS, _on_spawn),
 }
 
@@ -240,10 +258,12 @@ def _install() -> None:
     sys.meta_path.insert(0, _Imports)
     _wrap(type(os.environ), "__getitem__", _on_variable)
     _wrap(type(os.environ), "__iter__", _on_scan)
+    _wrap(builtins, "__import__", _on_import)
+    _wrap(importlib, "import_module", None, lambda module: _note_path(Access.READ, vars(module).get("__file__")))
+    _wrap(threading.Thread, "start", _their_threads.add)
     _wrap(BaseProcess, "start", _on_spawn)
     _wrap(socket, "getaddrinfo", _NETWORK.looking_up, _NETWORK.looked_up)
-    # Arrow passes every path through this before its C++ opens it.
-    _wrap(os.path, "expanduser", None, lambda path: _note_path(Access.NAME, path))
+    _wrap(os.path, "expanduser", None, _on_expanded_path)
     for name in ("__setitem__", "__delitem__"):
         _wrap(type(os.environ), name, _on_setting)
     for name in ("stat", "access"):

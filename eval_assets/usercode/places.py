@@ -33,6 +33,10 @@ def is_the_machines(path: str) -> bool:
     return bool(_SYSTEM.match(path)) if is_users(path) else not package_of(path)
 
 
+def is_a_librarys(module: str) -> bool:
+    return module.isidentifier() and module not in {"eval_assets", "__main__"} and module not in sys.stdlib_module_names
+
+
 def package_of(path: str) -> str | None:
     """The installed package or module that holds a file."""
     below = next((path.removeprefix(folder) for folder in _INSTALLED if path.startswith(folder)), "")

@@ -14,10 +14,9 @@ from eval_assets.usercode import observer
 from eval_assets.usercode.contents import PACKAGE, VARIABLE, Contents
 from eval_assets.usercode.loading import forget_unobserved, inside_suite, start_afresh
 from eval_assets.usercode.observer import Access, Event
-from eval_assets.usercode.places import is_the_machines, package_of
+from eval_assets.usercode.places import is_a_librarys, package_of
 from eval_assets.usercode.reach import NATIVE_CLIENTS
-from eval_assets.usercode.sources import data_under, is_a_librarys, may_hold_data
-from eval_assets.usercode.variables import describes_the_machine, value_at_start
+from eval_assets.usercode.sources import data_under, may_hold_data
 
 _loaded_as: dict[str, str] = {}
 _read_as: dict[str, str] = {}
@@ -42,7 +41,7 @@ class Recorder:
 
     def hear(self, access: Access, subject: str) -> None:
         with self._lock:
-            is_path = access in (Access.READ, Access.LIST, Access.NAME, Access.WRITE)
+            is_path = access not in (Access.VARIABLE, Access.PACKAGE, Access.REACH)
             name = self._contents.name(subject) if is_path else subject
             # A file is hashed again if someone else has edited it since it was last read.
             may_differ = access is Access.READ and (Access.WRITE, subject) not in self._heard
@@ -74,7 +73,13 @@ class Recorder:
         return [self._package(seen.name) if seen.access is Access.PACKAGE else seen for seen in new]
 
     def _path(self, access: Access, path: Path, name: str) -> None:
-        if not os.path.isdir(path):  # noqa: PTH112
+        if access is Access.NAME_ALL:
+            files = list(data_under(path)) if may_hold_data(path, self._contents.folder) else []
+            for file in files if path.is_dir() else [path]:
+                self.hear(Access.NAME, str(file))
+            for folder in {path, *(file.parent for file in files)} if files and path.is_dir() else ():
+                self.hear(Access.LIST, str(folder))
+        elif not os.path.isdir(path):  # noqa: PTH112
             self._new.append(Seen(access, name, self._contents.digest(name), self._contents.stamp(name)))
         elif access is Access.LIST:
             self._new.append(Seen(access, name))
@@ -84,15 +89,8 @@ class Recorder:
     def _other(self, access: Access, subject: str) -> None:
         if access is Access.VARIABLE:
             self._new.append(Seen(access, VARIABLE + subject, self._contents.digest(VARIABLE + subject)))
-            if (value := value_at_start(subject)) and not describes_the_machine(subject):
-                self._name_what_is_at(os.path.normpath(self._contents.folder / value))
         elif access is Access.REACH or is_a_librarys(subject):
             self._new.append(Seen(access, subject))
-
-    def _name_what_is_at(self, path: str) -> None:
-        if os.path.exists(path) and not is_the_machines(path) and may_hold_data(Path(path), self._contents.folder):  # noqa: PTH110
-            for file in data_under(Path(path)):
-                self.hear(Access.NAME, str(file))
 
     def _follow_packages(self) -> None:
         """A package that eval-assets had already imported is not looked for again, so its users are searched for it."""
@@ -122,8 +120,8 @@ def _modules_used_by(name: str) -> Iterator[str]:
     for value in list(values):
         if type(value) is ModuleType:
             yield value.__name__
-        elif issubclass(type(value), type | FunctionType):
-            yield str(value.__module__)
+        elif issubclass(type(value), type | FunctionType) and isinstance(value.__module__, str):
+            yield value.__module__
 
 
 @contextmanager

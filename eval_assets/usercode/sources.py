@@ -4,7 +4,6 @@ import ast
 import glob
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from eval_assets.errors import UsageError, suggest
-from eval_assets.usercode.places import find_top_module, is_the_machines, is_users
+from eval_assets.usercode.places import find_top_module, is_a_librarys, is_the_machines, is_users
 from eval_assets.usercode.variables import describes_the_machine, value_at_start
 
 BY_PRODUCTS = (".pyc", ".log", "-wal", "-shm", "-journal")
@@ -65,10 +64,6 @@ def read_sources(targets: Iterable[str], suite_folder: Path, place: str) -> Sour
     found.file_names = {word.rpartition("/")[2] for word in words}
     found.variables = _variables_among({word.upper() for word in words})
     return found
-
-
-def is_a_librarys(module: str) -> bool:
-    return module.isidentifier() and module not in {"eval_assets", "__main__"} and module not in sys.stdlib_module_names
 
 
 def may_hold_data(path: Path, suite_folder: Path) -> bool:
