@@ -67,6 +67,17 @@ def test_attempts_spread_over_workers_and_survive_the_loss_of_one(suite, cluster
     assert suite.run()["all_pass"]["passed"] == 60
 
 
+def test_what_a_worker_consults_is_proof_and_what_differs_there_is_unseen(suite, cluster):
+    suite.cases(*({"id": n, "input": str(n), "expect": {"facts": ["none"]}} for n in range(6)))
+    source = "import os, httpx\ndef answer(input, context):\n    return os.getenv('tone'.upper() + '_1', 'none')"
+    suite.python_agent(source, concurrency=4)
+    suite.settings(dask_scheduler=cluster[0])
+    assert [suite.run()["calls"]["agent"] for _ in range(2)] == [6, 0]
+    differing = [suite.run(env={"TONE_1": "curt"}) for _ in range(2)]
+    assert [report["calls"]["agent"] for report in differing] == [6, 6]
+    assert "The agent reached a Dask worker's own $TONE_1," in differing[1]["notes"][0]
+
+
 def test_caps_the_budget_and_keys_hold_across_workers(chat_suite, server, cluster):
     chat_suite.cases(*({"input": f"question {n}"} for n in range(20)))
     for model in chat_suite.values["models"].values():

@@ -227,6 +227,33 @@ def test_a_file_that_the_agent_made_counts_once_it_is_edited(desk):
     assert [run(desk), run(desk)] == [(1, "new"), (0, "new")]
 
 
+def test_deleting_a_cache_that_the_agent_answered_from_is_an_edit(desk):
+    body = "if not (cache := Path('cache')).exists(): cache.write_text(Path('kb.txt').read_text())\n"
+    agent(desk, body + "return cache.read_text()")
+    for word in ("old", "new"):
+        desk.write("kb.txt", word)
+        assert [run(desk), run(desk)] == [(1, "old"), (0, "old")]
+    (desk.path / "cache").unlink()
+    assert run(desk) == (1, "new")
+
+
+def test_an_edit_to_a_database_during_a_run_is_not_the_agents_own(desk, server):
+    def sql(statement):
+        with closing(sqlite3.connect(desk.path / "kb.db")) as editor:
+            editor.executescript(statement)
+
+    sql("create table kb as select 'old' as text")
+    server.script["editor"] = lambda _: sql("update kb set text = 'new'") or "done"
+    desk.settings(models={"main": {"base_url": server.url, "model": "editor"}})
+    body = f"""
+        (text,) = sqlite3.connect("kb.db").execute("select text from kb").fetchone()
+        urlopen("{server.url}", b'{{"model": "editor"}}').close()
+        return text
+        """
+    agent(desk, body, "import sqlite3; from urllib.request import urlopen")
+    assert [run(desk), run(desk)] == [(1, "old"), (1, "new")]
+
+
 def test_a_database_counts_with_its_log_and_after_a_kill(desk):
     desk.cases(*({"id": name, "input": name, "expect": {"forbid": ["never"]}} for name in "ab"))
     body = """

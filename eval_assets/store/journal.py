@@ -26,7 +26,7 @@ CREATE INDEX IF NOT EXISTS failures_by_ending ON failures (ending, key);
 DROP TABLE IF EXISTS code_revisions;
 CREATE TABLE states (state TEXT PRIMARY KEY, owner TEXT NOT NULL);
 CREATE TABLE consulted (state TEXT, name BLOB, digest TEXT NOT NULL, PRIMARY KEY (state, name)) WITHOUT ROWID;
-CREATE TABLE own_writes (name BLOB PRIMARY KEY, left_as TEXT NOT NULL, stands_for TEXT NOT NULL);
+CREATE TABLE own_writes (name BLOB PRIMARY KEY, left_as TEXT NOT NULL, lineage TEXT NOT NULL);
 CREATE TABLE hashes (stamp TEXT PRIMARY KEY, digest TEXT NOT NULL);
 CREATE TABLE identity AS SELECT hex(randomblob(16)) AS name;
 PRAGMA user_version = {FORMAT_VERSION};
@@ -120,11 +120,12 @@ class Journal:
                 self._execute("INSERT OR IGNORE INTO states VALUES (?, ?)", [state, owner])
                 self.connection.executemany("INSERT OR REPLACE INTO consulted VALUES (?, ?, ?)", rows)
 
-    def own_writes(self) -> dict[str, tuple[str, str]]:
-        return {fsdecode(name): (left, was) for name, left, was in self._execute("SELECT * FROM own_writes")}
+    def own_writes(self) -> dict[str, tuple[str, list[str]]]:
+        rows = self._execute("SELECT * FROM own_writes")
+        return {fsdecode(name): (left, from_json(lineage)) for name, left, lineage in rows}
 
-    def add_own_writes(self, files: dict[str, tuple[str, str]]) -> None:
-        rows = ((fsencode(name), *marks) for name, marks in files.items())
+    def add_own_writes(self, files: dict[str, tuple[str, list[str]]]) -> None:
+        rows = ((fsencode(name), left, to_json(lineage)) for name, (left, lineage) in files.items())
         self.connection.executemany("INSERT OR REPLACE INTO own_writes VALUES (?, ?, ?)", rows)
 
     def hashes(self) -> dict[str, str]:

@@ -5,6 +5,7 @@ import importlib
 import os
 import re
 import socket
+import sqlite3
 import sys
 import threading
 from collections import defaultdict
@@ -15,8 +16,9 @@ from enum import Enum, auto
 from functools import cache, wraps
 from pathlib import PurePath
 from traceback import walk_stack
-from types import CodeType, FrameType
+from types import BuiltinFunctionType, CodeType, FrameType
 from typing import Any
+from urllib.parse import unquote
 from weakref import WeakSet
 
 from eval_assets.usercode.places import is_a_librarys, is_the_machines, is_users, package_of
@@ -46,6 +48,7 @@ kept_by_user: dict[str, set[Event]] = defaultdict(set)
 kept_by_library: dict[str, set[Event]] = defaultdict(set)
 
 _SPAWNS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
+_SQL_WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 _GO_BETWEENS = re.compile(rf"({__name__}|os|posixpath|genericpath|pathlib.*|_?collections[._]abc|subprocess)$")
 _INTROSPECTION = re.compile(
     r"(platform|uuid|ctypes\.util|distro.*|langsmith\.env.*|importlib[._]metadata.*|pkg_resources|inspect|linecache)$"
@@ -54,6 +57,7 @@ _INTROSPECTION = re.compile(
 _SAY_NOTHING = re.compile("rmtree|^_access_check$")
 _is_theirs: ContextVar[bool | None] = ContextVar("is_theirs", default=None)
 _their_threads: WeakSet[threading.Thread] = WeakSet()
+_connecting = threading.local()
 _temporary: set[str] = set()
 _scanned: dict[CodeType, set[str]] = {}
 
@@ -144,13 +148,27 @@ def _on_open(path: object, _: object, flags: int) -> None:
 
 
 def _on_sqlite(database: Any) -> None:
-    from urllib.parse import unquote
-
     path, query = os.fsdecode(database), ""
     if path.startswith("file:"):
         path, _, query = unquote(re.sub("^file:(//[^/]*)?", "", path)).partition("?")
-    if path not in ("", ":memory:") and "mode=memory" not in query:
-        _on_open(path, None, os.O_RDONLY if "mode=ro" in query else os.O_RDWR)
+    _connecting.path = None if path in ("", ":memory:") or "mode=memory" in query else os.path.abspath(path)  # noqa: PTH100
+    _note_path(Access.READ, _connecting.path)
+    if _connecting.path and "mode=r" not in query.replace("mode=rwc", "") and not os.path.lexists(path):
+        _note_path(Access.WRITE, path)
+
+
+def _on_connected(connection: sqlite3.Connection) -> None:
+    """Most code opens a database for writing and only reads it. An edit meanwhile must not pass for its own."""
+    path = _connecting.path
+
+    def authorize(action: int, subject: str | None, value: str | None, *_: object) -> int:
+        if action == sqlite3.SQLITE_ATTACH and subject:
+            _on_sqlite(subject)
+        elif action in _SQL_WRITES or (action == sqlite3.SQLITE_PRAGMA and subject == "journal_mode" and value):
+            _note_path(Access.WRITE, path)
+        return sqlite3.SQLITE_OK
+
+    connection.set_authorizer(authorize)
 
 
 def _on_listing(path: object) -> None:
@@ -245,9 +263,10 @@ def _wrap(owner: Any, name: str, before: Callable[..., None] | None, after: Call
             after(result)
         return result
 
-    setattr(owner, name, wrapper)
+    # A built-in function does not become a method when a class holds it.
+    setattr(owner, name, staticmethod(wrapper) if isinstance(original, BuiltinFunctionType) else wrapper)
     for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
-        able.update([wrapper] if original in able else [])
+        able.update([getattr(owner, name)] if original in able else [])
 
 
 @cache
@@ -266,6 +285,8 @@ def _install() -> None:
     _wrap(os.path, "expanduser", None, _on_expanded_path)
     for name in ("__setitem__", "__delitem__"):
         _wrap(type(os.environ), name, _on_setting)
+    for module in (sqlite3, sqlite3.dbapi2):
+        _wrap(module, "connect", None, _on_connected)
     for name in ("stat", "access"):
         _wrap(os, name, lambda path, *_: _note_path(Access.NAME, path))
     for name in ("send", "sendall"):

@@ -18,7 +18,7 @@ from eval_assets.suite.folder import SUITE_FILE, Suite, prompt_files
 from eval_assets.suite.setting_types import CodeSettings
 from eval_assets.usercode.contents import ABSENT, PACKAGE, PYTHON, VARIABLE, Contents
 from eval_assets.usercode.observer import Access, Event
-from eval_assets.usercode.own_writes import OwnWrites
+from eval_assets.usercode.own_writes import Lineage, OwnWrites
 from eval_assets.usercode.reach import is_a_model
 from eval_assets.usercode.recorder import Recorder, Seen, recording
 from eval_assets.usercode.sources import data_under, files_under, read_sources
@@ -68,7 +68,7 @@ class UserCode:
         self._writes, now = OwnWrites(self._contents, self._journal), cache(self._now)
         self._found = self._find()
         if not self._targets:  # nothing runs, so nothing can be learnt
-            self.proof = {name: now(name) for name in self._declared}
+            self.proof = {name: now(name)[-1] for name in self._declared}
             files = {name: value for name, value in self.proof.items() if not name.startswith(VARIABLE)}
             self.id = digest([files, {name: self.proof[VARIABLE + name] for name in self._settings.env}])
             return
@@ -79,7 +79,7 @@ class UserCode:
         else:
             # Another machine must not come to the same name, since it may go on to read other things.
             last = stored.get(states[0]) or self._journal.consulted(states[0]) if states else {}
-            self.proof = {name: now(name) for name in sorted(self._found)}
+            self.proof = {name: now(name)[-1] for name in sorted(self._found)}
             self.id = digest([self._journal.identity, self._owner, states, self.proof, self._changed(last, now)])
             self._only_named = self._found - self._declared
         self._evidence = stored, states, self._journal.consulted(self.id)
@@ -150,7 +150,7 @@ class UserCode:
         for seen in events:
             name = seen.name
             if is_elsewhere and seen.digest and name in self.proof and name in written:
-                self._writes.writing.setdefault(name, self.proof[name])  # other workers write to it too
+                self._writes.writing.setdefault(name, [self.proof[name]])  # other workers write to it too
             elif is_elsewhere and seen.digest and name not in written and seen.digest != self._contents.digest(name):
                 self._learn_one(Seen(Access.REACH, f"a Dask worker's own {name}" if self._counts(name) else ""))
                 seen = seen._replace(digest="")
@@ -196,15 +196,15 @@ class UserCode:
             self._add({name: self._value(seen)})
 
     def _value(self, seen: Seen) -> str:
-        if not seen.digest or (seen.name in self._declared and seen.access is Access.VARIABLE):
-            return self._now(seen.name)
-        return self._writes.stands_for(seen.name, seen.digest, seen.stamp)
+        is_hashed = seen.digest and seen.name not in self._declared
+        lineage = self._writes.lineage_of(seen.name, seen.digest, seen.stamp) if is_hashed else self._now(seen.name)
+        return self.proof[seen.name] if self.proof.get(seen.name) in lineage else lineage[-1]
 
     def _add(self, news: Proof) -> None:
         self.proof |= _merged({name: self.proof[name] for name in news if name in self.proof}, news)
         self._unsaved |= news.keys()
 
-    def _if_it_holds(self, state: str, stored: Proof, now: Callable[[str], str]) -> Proof | None:
+    def _if_it_holds(self, state: str, stored: Proof, now: Callable[[str], Lineage]) -> Proof | None:
         """The journal then keeps what only a table had, since that table's replies may be copied there too."""
         known = self._journal.consulted(state)
         proof = _merged(stored, known) | {name: value for name, value in known.items() if value == _OUTPUT}
@@ -213,20 +213,21 @@ class UserCode:
         self._journal.add_consulted(self._owner, state, dict(proof.items() - known.items()))
         return proof
 
-    def _changed(self, proof: Proof, now: Callable[[str], str]) -> Proof:
-        return {name: now(name) for name, value in proof.items() if self._differs(name, value, now)}
+    def _changed(self, proof: Proof, now: Callable[[str], Lineage]) -> Proof:
+        return {name: now(name)[-1] for name, value in proof.items() if self._differs(name, value, now)}
 
-    def _differs(self, name: str, value: str, now: Callable[[str], str]) -> bool:
+    def _differs(self, name: str, value: str, now: Callable[[str], Lineage]) -> bool:
         if value == _IGNORED:
             return name.removeprefix("ignore: ") not in self._settings.ignore
         if value == _REACHED or not self._counts(name) or (value == _OUTPUT and name not in self._declared):
             return False
-        return now(name) != value
+        return value not in now(name)
 
-    def _now(self, name: str) -> str:
+    def _now(self, name: str) -> Lineage:
         if name.startswith(VARIABLE) and name in self._declared:
-            return digest(value_at_start(name[1:]))
-        return self._contents.digest(name) if name.startswith((VARIABLE, PACKAGE)) else self._writes.digest(name)
+            return [digest(value_at_start(name[1:]))]
+        is_as_it_is = name.startswith((VARIABLE, PACKAGE)) or name in self._declared
+        return [self._contents.digest(name)] if is_as_it_is else self._writes.lineage(name)
 
     def _find(self) -> set[str]:
         """All that every state must cover."""

@@ -6,4 +6,5 @@ agent:
   setup: adapter:set_up
   teardown: adapter:tear_down
   concurrency: 4
+  revision: seeded # each attempt makes its own database, so the server holds nothing that could change a reply
 targets: {all_pass: 1.0}
