@@ -223,6 +223,8 @@ def test_logs_scratch_files_and_a_model_cost_nothing_twice(desk, server):
 def test_a_file_that_the_agent_made_counts_once_it_is_edited(desk):
     agent(desk, "if not (made := Path('defaults.ini')).exists(): made.write_text('old')\nreturn made.read_text()")
     assert [run(desk), run(desk, "v2"), run(desk), run(desk, "v2")] == [(1, "old")] * 2 + [(0, "old")] * 2
+    lose_the_journal(desk)
+    assert run(desk) == (0, "old")
     desk.write("defaults.ini", "new")
     assert [run(desk), run(desk)] == [(1, "new"), (0, "new")]
 
@@ -352,6 +354,18 @@ def test_further_trials_of_another_machines_run_add_to_its_proof(desk, tmp_path)
     assert [holds_and_tries(), holds_and_tries()] == [(True, 1), (True, 0)]
     here.write("1.txt", "new")
     assert holds_and_tries() == (False, 0)
+
+
+def test_a_pin_names_the_same_agent_on_another_machine_only_while_it_is(desk, tmp_path):
+    desk.write("../data/kb.txt", "old")
+    agent(desk, "return Path('../DATA/KB.TXT'.lower()).read_text()")
+    desk.json("baseline", "pin", "v1")
+    pinned = details(desk)
+    assert sorted(pinned["code"]) == ["../data/kb.txt", "agent.py", "package python"]
+    for word in ("old", "new"):
+        here = SuiteFolder(shutil.copytree(desk.path, tmp_path / word / "suite", ignore=shutil.ignore_patterns(".*")))
+        here.write("../data/kb.txt", word)
+        assert (details(here)["agent_fingerprint"] == pinned["agent_fingerprint"]) == (word == "old")
 
 
 def test_ignoring_lasts_only_while_it_is_asked_for(desk):

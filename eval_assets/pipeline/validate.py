@@ -7,11 +7,11 @@ from eval_assets.agents.wire import Wire
 from eval_assets.errors import Problems, suggest
 from eval_assets.llm.redaction import Secrets, secrets_kept_out
 from eval_assets.pipeline.evaluation import Evaluation
-from eval_assets.pipeline.gate.references import pin_file
 from eval_assets.pipeline.live_agent import require_user_model
 from eval_assets.pipeline.request import Request
 from eval_assets.pipeline.scoring.rules import load_custom_checks
 from eval_assets.pipeline.workspace import Workspace
+from eval_assets.store.tables import pin_file
 from eval_assets.suite.agent_settings import (
     CommandAgentSettings,
     HttpAgentSettings,

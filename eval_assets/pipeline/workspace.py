@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -17,7 +17,7 @@ from eval_assets.store.disk import naming_a_full_disk
 from eval_assets.store.home import Home
 from eval_assets.store.journal import Journal, open_journal
 from eval_assets.store.scratch import remove_abandoned
-from eval_assets.store.tables import Partition, Store
+from eval_assets.store.tables import Partition, Store, pin_file
 from eval_assets.suite.folder import SUITE_FILE, Suite, read_suite_file, require_suite
 from eval_assets.suite.model_settings import ModelSettings
 from eval_assets.suite.split import SPLITS
@@ -49,8 +49,12 @@ class Workspace:
 
     def stored_states(self, version: str, code_input: str, *assets: str) -> Iterator[tuple[str, dict[str, Any]]]:
         """The state of the code behind each table of a version that could be reused, with the table's details."""
-        for asset, split, partial in product(assets, SPLITS, (False, True)):
-            table = self.store.newest(asset, Partition(version, split, partial))
+        partitions = [Partition(version, split, partial) for split, partial in product(SPLITS, (False, True))]
+        tables = [self.store.newest(asset, partition) for asset, partition in product(assets, partitions)]
+        if (pinned := pin_file(self.suite.folder, version)).path.exists():  # so that CI knows the agent for the same
+            with suppress(UsageError):  # a damaged pin is reported where it is compared with
+                tables.append(pinned if pinned.provenance else None)
+        for table in tables:
             if table and code_input in table.provenance.inputs:
                 yield table.provenance.inputs[code_input], table.details
 

@@ -150,6 +150,10 @@ class LooseTable(Table):
         return file_digest(self.path)
 
 
+def pin_file(suite_folder: Path, version: str) -> LooseTable:
+    return LooseTable(suite_folder, f"baselines/{version}.parquet")
+
+
 def write_parquet(path: Path, provenance: Provenance, rows: Iterable[Row], level: int | None = None) -> None:
     """`provenance.details` is read after the last row, so the rows' generator may still add to it."""
     schema = SCHEMAS[provenance.asset]

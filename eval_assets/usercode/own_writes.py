@@ -56,6 +56,17 @@ class OwnWrites:
         self._left |= rows
         self._journal.add_own_writes(rows)
 
+    def left_as(self, proof: dict[str, str]) -> dict[str, str]:
+        """For a table: the hash of each of these files that the code itself has changed since."""
+        lineages = {name: self.lineage(name) for name in proof.keys() & self._left.keys()}
+        return {name: lineage[-1] for name, lineage in lineages.items() if proof[name] in lineage[:-1]}
+
+    def recover(self, proof: dict[str, str], left_as: dict[str, str]) -> None:
+        """From a table, for a journal that was lost or is another machine's."""
+        rows = {name: (left, [proof[name]]) for name, left in left_as.items() if name not in self._left}
+        self._left |= rows
+        self._journal.add_own_writes(rows)
+
     def _was_written(self, name: str) -> bool:
         return name in self._left or name in self.writing
 

@@ -47,7 +47,7 @@ class UserCode:
     ) -> None:
         self._suite, self._settings, self._journal, self._contents = suite, settings, journal, contents
         self._targets, self._owner, self._stored = sorted(targets), digest([user, sorted(targets)]), stored
-        self._sources, self._writes = read_sources(targets, suite.folder, place), OwnWrites(contents, journal)
+        self._sources = read_sources(targets, suite.folder, place)
         self._declared = {VARIABLE + name for name in settings.env}
         for pattern in settings.watch:
             if not (paths := matching_paths(suite.folder, pattern)):
@@ -60,13 +60,14 @@ class UserCode:
     def refresh(self) -> None:
         """Finds the state that holds now, or names a new one. Another run may have learnt more of it meanwhile."""
         stored: dict[str, Proof] = {}
+        self._writes = OwnWrites(self._contents, self._journal)
         for state, details in self._stored():
             stored[state] = _merged(stored.get(state, {}), _proof_in(details))
+            self._writes.recover(details.get("code", {}), details.get("own_writes", {}))
         states = list(dict.fromkeys([*stored, *self._journal.states(self._owner)]))
         if self._evidence == (stored, states, self._journal.consulted(self.id)):
             return
-        self._writes, now = OwnWrites(self._contents, self._journal), cache(self._now)
-        self._found = self._find()
+        self._found, now = self._find(), cache(self._now)
         if not self._targets:  # nothing runs, so nothing can be learnt
             self.proof = {name: now(name)[-1] for name in self._declared}
             files = {name: value for name, value in self.proof.items() if not name.startswith(VARIABLE)}
@@ -112,7 +113,8 @@ class UserCode:
         self._writes = OwnWrites(self._contents, self._journal)
         changed = self._changed(self.proof, self._now)
         details = {"code": self.dependencies(), "changed_while_running": changed, "reached": self.reached}
-        return details | {"runs_again": bool(self.reached) and not self._settings.revision}
+        runs_again = bool(self.reached) and not self._settings.revision
+        return details | {"runs_again": runs_again, "own_writes": self._writes.left_as(self.proof)}
 
     def source_digests(self) -> dict[str, str]:
         """For another machine to check its copy against."""

@@ -7,7 +7,7 @@ from eval_assets.files.writing import scratch_file
 from eval_assets.pipeline.attempts import stored_attempts
 from eval_assets.pipeline.evaluation import Evaluation
 from eval_assets.pipeline.gate.extra_trials import baseline_attempts
-from eval_assets.pipeline.gate.references import Source, pin_file
+from eval_assets.pipeline.gate.references import Source
 from eval_assets.pipeline.gate.verdict import flaw_of, too_many_crashes
 from eval_assets.pipeline.spool import open_spool
 from eval_assets.pipeline.stages.baseline import scored_baseline
@@ -15,7 +15,7 @@ from eval_assets.pipeline.workspace import now
 from eval_assets.stats.targets import MOST_UNSCORED
 from eval_assets.status import Ending, Status
 from eval_assets.store.locks import exclusive
-from eval_assets.store.tables import LooseTable, Provenance, Row, Table, write_parquet
+from eval_assets.store.tables import LooseTable, Provenance, Row, Table, pin_file, write_parquet
 from eval_assets.text.listing import listed
 
 

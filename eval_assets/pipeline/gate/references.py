@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile
-from pathlib import Path
 
 from eval_assets.pipeline.evaluation import FIRST_ROUND, Evaluation
 from eval_assets.pipeline.input_names import AgentInput
 from eval_assets.stats.targets import MOST_UNSCORED
 from eval_assets.status import Ending
 from eval_assets.store.order import whole_runs
-from eval_assets.store.tables import LooseTable, Partition, Table
+from eval_assets.store.tables import LooseTable, Partition, Table, pin_file
 
 BASELINE, NEWEST, NIGHTS = "baseline", "newest", "nights"
 
@@ -48,10 +47,6 @@ class Source:
         # A pin of format 1 names none, and an id that was not written is its scenario and a hash.
         ids = self.runs.column("case_id")
         return self.runs.details.get("scenarios") or {case_id: case_id.rpartition("-")[0] for case_id in ids}
-
-
-def pin_file(suite_folder: Path, version: str) -> LooseTable:
-    return LooseTable(suite_folder, f"baselines/{version}.parquet")
 
 
 def baseline_sources(evaluation: Evaluation) -> dict[str, Source]:
