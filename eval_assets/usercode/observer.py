@@ -143,7 +143,7 @@ def _on_open(path: object, _: object, flags: int) -> None:
         raise FileNotFoundError(path)
     if not flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
         _note_path(Access.READ, path)
-    if flags & (os.O_WRONLY | os.O_RDWR):
+    if flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT):
         _note_path(Access.WRITE, path)
 
 
