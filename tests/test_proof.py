@@ -139,6 +139,8 @@ def test_variables_count_but_for_keys_and_those_merely_copied(desk, monkeypatch)
         ("DB_URL", "pg://me:two@other/x", 1),
         ("SORT_KEY", "date", 1),
         ("DESK_TONE", "curt", 1),
+        ("DESK_BYPASS", "0", 1),
+        ("DESK_BYPASS", "1", 1),
         ("REGION", "cn", 1),
     ]:
         monkeypatch.setenv(name, value)

@@ -29,7 +29,8 @@ def test_whose_fault_a_failure_is(suite):
                 case "wrapped": raise RuntimeError("failed") from openai.APITimeoutError(request)
                 case "refused": raise ConnectionRefusedError()
             return "fine"
-        """
+        """,
+        revision="1",
     )
     report = suite.run(code=3)
     assert [result["status"] for result in report["results"]] == ["pass", *["fail"] * 4, *["error"] * 3]

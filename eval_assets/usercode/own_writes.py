@@ -1,15 +1,16 @@
 """Telling what the user's code wrote itself from what someone else edited. Only an edit makes results stale."""
 
 import os
+import re
 from collections.abc import Container, Iterable
 
 from eval_assets.fingerprint import digest
 from eval_assets.store.journal import Journal
 from eval_assets.usercode.contents import ABSENT, Contents
 from eval_assets.usercode.recorder import Seen
-from eval_assets.usercode.sources import BY_PRODUCTS
 
 _NEVER_READ = "never read"
+_NO_DATA = re.compile(r"^(\.git|\.eval-assets|\.DS_Store|\.\w+_cache|__pycache__)$|(-wal|-shm|-journal|\.swp)$")
 Lineage = list[str]
 """The hashes that a file has had since someone else last touched it, the newest last. It counts as any of them."""
 
@@ -31,8 +32,7 @@ class OwnWrites:
                 name, self._contents.digest(name), self._contents.stamp(name)
             )
         listed = os.listdir(path) if os.access(path, os.R_OK) else []  # noqa: PTH208
-        entries = [entry for entry in listed if not entry.startswith((".", "__pycache__"))]
-        entries = [e for e in entries if not (e.endswith(BY_PRODUCTS) or self.is_own(self._contents.name(path / e)))]
+        entries = [e for e in listed if not (_NO_DATA.search(e) or self.is_own(self._contents.name(path / e)))]
         return [ABSENT] * (not entries and self._was_written(name)) + [digest(sorted(entries))]
 
     def lineage_of(self, name: str, actual: str, stamp: str) -> Lineage:

@@ -20,7 +20,8 @@ _PROVIDERS = re.compile(
     r"|moonshot|minimaxi?|siliconflow|stepfun|baichuan-ai|lingyiwanwu|deepinfra|sambanova|novita)\.(com|ai|cn|io|xyz)"
     r"|openrouter\.ai|open\.bigmodel\.cn|dashscope(-\w+)?\.aliyuncs\.com|ark\.[\w-]+\.volces\.com|qianfan\.baidubce\.com"
     r"|api\.hunyuan\.cloud\.tencent\.com|spark-api-open\.xf-yun\.com|router\.huggingface\.co|[\w-]+\.openai\.azure\.com"
-    r"|(generativelanguage|([\w-]+-)?aiplatform)\.googleapis\.com|bedrock-runtime\.[\w-]+\.amazonaws\.com):443"
+    r"|(generativelanguage|([\w-]+-)?aiplatform)\.googleapis\.com|bedrock-runtime\.[\w-]+\.amazonaws\.com"
+    r"|openaipublic\.blob\.core\.windows\.net):443"  # tiktoken's vocabularies
 )
 _REQUEST_LINE = re.compile(rb"[A-Z]+ (\S+) HTTP/1")
 

@@ -15,7 +15,7 @@ from eval_assets.errors import UsageError, suggest
 from eval_assets.usercode.places import find_top_module, is_a_librarys, is_the_machines, is_users
 from eval_assets.usercode.variables import describes_the_machine, value_at_start
 
-BY_PRODUCTS = (".pyc", ".log", "-wal", "-shm", "-journal")
+_BY_PRODUCTS = (".pyc", ".log", "-wal", "-shm", "-journal")
 _SYSTEM_FOLDERS = re.compile(r"/(etc|usr|var|tmp|home|Users|root|opt|run|mnt|media|srv|private)(/(tmp|log|lib|share))?")
 _OPENS = re.compile(r"(open|(read|write)_(text|bytes))$")
 _GLOB = re.compile(r"(\*\.|\*\*/\*\.|[^*]*\w[^*]*\*.*\.)\w+")
@@ -54,7 +54,8 @@ def read_sources(targets: Iterable[str], suite_folder: Path, place: str) -> Sour
             found.modules.add(path)
             statements, texts, names = _parse(path.read_bytes())
             words |= texts | names
-            bases = {suite_folder, *path.parents[: 3 if "__file__" in names else 1]}
+            above = [folder for folder in path.parents[1:3] if "__file__" in names and not _is_everyones(folder)]
+            bases = {suite_folder, path.parent, *above}
             found.named.update(named for text in texts for base in bases for named in _paths_called(text, base))
             package = _package_of(path, parts)
             imported = {name for statement in statements for name in _imports(statement, package)} - seen
@@ -67,8 +68,12 @@ def read_sources(targets: Iterable[str], suite_folder: Path, place: str) -> Sour
 
 
 def may_hold_data(path: Path, suite_folder: Path) -> bool:
-    too_wide = any(Path(place).is_relative_to(path) for place in (suite_folder, Path.home(), tempfile.gettempdir()))
-    return not (too_wide or _SYSTEM_FOLDERS.fullmatch(str(path)) or (path.is_dir() and _is_tooling(path)))
+    return not (suite_folder.is_relative_to(path) or _is_everyones(path) or (path.is_dir() and _is_tooling(path)))
+
+
+def _is_everyones(path: Path) -> bool:
+    shared = (Path.home(), Path(tempfile.gettempdir()))
+    return any(folder.is_relative_to(path) for folder in shared) or bool(_SYSTEM_FOLDERS.fullmatch(str(path)))
 
 
 def files_under(path: Path) -> Iterator[Path]:
@@ -81,7 +86,7 @@ def files_under(path: Path) -> Iterator[Path]:
 
 def data_under(path: Path) -> Iterator[Path]:
     """Modules count when they are imported."""
-    not_data = BY_PRODUCTS if path.is_file() else (".py", *BY_PRODUCTS)
+    not_data = _BY_PRODUCTS if path.is_file() else (".py", *_BY_PRODUCTS)
     return (file for file in files_under(path) if not file.name.endswith(not_data))
 
 

@@ -13,9 +13,10 @@ _OF_THE_MACHINE = re.compile(
     r"|(PYTHON|SSL)\w*|(LC|XDG|TERM|TTY|SSH|CONDA|PYTEST|JUPYTER|VSCODE|CI|GITHUB|GITLAB|RUNNER|DAGSTER|DASK|LD)_\w+)",
     re.IGNORECASE,
 )
-_A_CREDENTIAL = re.compile(r"(API|ACCESS|PRIVATE)_?KEY(_ID)?$|SECRET$|SECRET_KEY$|PASS(WORD|WD)?$", re.IGNORECASE)
-# These also end the names of settings, such as SORT_KEY=price and MAX_TOKEN=500.
-_PERHAPS_A_CREDENTIAL, _LIKE_A_KEY = re.compile(r"(KEY|TOKEN)$", re.IGNORECASE), re.compile(r"(?=.*[\dA-Z-])\S{8,}")
+_A_CREDENTIAL = re.compile(r"((API|ACCESS|PRIVATE|SECRET)_?KEY(_ID)?|SECRET|PASSW(OR)?D)$", re.IGNORECASE)
+# These also end the names of settings, such as PROMPT_KEY=refund-v2 and MAX_TOKEN=500, so the value decides.
+_PERHAPS_A_CREDENTIAL = re.compile(r"(KEY|TOKEN|_PASS)$", re.IGNORECASE)
+_LIKE_A_KEY = re.compile(r"""["']?(sk-|\S*(key|secret|token)|(?=\S*\d)[\w+=.-]{20})""", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"(://[^/:@\s]*):[^/\s]*@")
 _ASSIGNMENT = re.compile(r"^((?:export +)?(\w+) *= *)(.*?)\s*$", re.MULTILINE)
 
