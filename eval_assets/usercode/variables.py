@@ -15,9 +15,9 @@ _OF_THE_MACHINE = re.compile(
 )
 _A_CREDENTIAL = re.compile(r"((API|ACCESS|PRIVATE|SECRET)_?KEY(_ID)?|SECRET|PASSW(OR)?D)$", re.IGNORECASE)
 # These also end the names of settings, such as PROMPT_KEY=refund-v2 and MAX_TOKEN=500, so the value decides.
-_PERHAPS_A_CREDENTIAL = re.compile(r"(KEY|TOKEN|_PASS)$", re.IGNORECASE)
+_PERHAPS_A_CREDENTIAL = re.compile(r"(KEYS?|TOKEN|COOKIE|_(PASS|PWD|PAT|AUTH|AUTHORIZATION))(_?\d+)?$", re.IGNORECASE)
 _LIKE_A_KEY = re.compile(r"""["']?(sk-|\S*(key|secret|token)|(?=\S*\d)[\w+=.-]{20})""", re.IGNORECASE)
-_PASSWORD_IN_URL = re.compile(r"(://[^/:@\s]*):[^/\s]*@")
+_PASSWORD_IN_URL = re.compile(r"(://[^/:@\s]*:)[^/\s]*(?=@)|\b((?:password|api[-_]?key)=)[^\s&;]+", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"^((?:export +)?(\w+) *= *)(.*?)\s*$", re.MULTILINE)
 
 
@@ -35,7 +35,7 @@ def without_secret(name: str, value: str | None, keys: Container[str]) -> str | 
         return value
     if name in keys or _A_CREDENTIAL.search(name) or (_PERHAPS_A_CREDENTIAL.search(name) and _LIKE_A_KEY.match(value)):
         return "set"
-    return _PASSWORD_IN_URL.sub(r"\1@", value)
+    return _PASSWORD_IN_URL.sub(r"\1\2", value)
 
 
 def dotenv_without_secrets(text: str, keys: Container[str]) -> str:
