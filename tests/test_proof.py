@@ -12,7 +12,7 @@ from contextlib import closing
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from harness import COMMAND, ModelServer, SuiteFolder
+from harness import COMMAND, ModelServer, SuiteFolder, tool_request
 from in_process import evaluated
 
 from eval_assets.pipeline import materialize
@@ -148,6 +148,7 @@ def test_variables_count_but_for_keys_and_those_merely_copied(desk, monkeypatch)
     assert "curt" not in str(details(desk))
 
 
+@pytest.mark.slow
 def test_a_dotenv_file_counts_but_for_its_keys(desk):
     agent(desk, "return os.environ['DESK_TONE']", "import dotenv; dotenv.load_dotenv()")
     desk.write(".env", "DESK_TONE=old\nDESK_API_KEY=one\n")
@@ -193,6 +194,7 @@ def test_replies_from_two_contents_of_a_file_are_never_reused(desk):
     assert run(desk)[0] == 1
 
 
+@pytest.mark.slow
 def test_logs_scratch_files_and_a_model_cost_nothing_twice(desk, server):
     desk.settings(models={"main": {"base_url": server.url.replace("127.0.0.1", "localhost"), "model": "agent"}})
     top = f"""
@@ -258,6 +260,7 @@ def test_an_edit_to_a_database_during_a_run_is_not_the_agents_own(desk, server):
     assert [run(desk), run(desk)] == [(1, "old"), (1, "new")]
 
 
+@pytest.mark.slow
 def test_a_database_counts_with_its_log_and_after_a_kill(desk):
     desk.cases(*({"id": name, "input": name, "expect": {"forbid": ["never"]}} for name in "ab"))
     body = """
@@ -317,6 +320,23 @@ def test_what_cannot_be_seen_into_is_called_again_unless_it_has_a_revision(desk,
             assert run(desk)[0] == calls
 
 
+def test_a_chat_agents_async_tool_is_watched_and_our_own_requests_are_not(chat_suite, server):
+    server.script["agent"] = lambda r: r["messages"][-1]["content"] if len(r["messages"]) > 2 else tool_request("look")
+    source = """
+        import asyncio, os
+        async def look():
+            return await asyncio.create_task(asyncio.to_thread({}))
+        """
+    chat_suite.write("tools.py", source.format("os.getenv, 'x' + 'Y', 'old'"))
+    chat_suite.settings(agent={"kind": "chat", "model": "agent", "tools": "tools:look"}, judges={})
+    assert [run(chat_suite)[0], run(chat_suite)[0]] == [3, 0]
+    assert details(chat_suite)["code"].keys() & {"$xY", "tools.py", "package aiohttp"} == {"$xY", "tools.py"}
+    chat_suite.write("tools.py", source.format("os.system, 'true'"))
+    assert [run(chat_suite)[0], run(chat_suite)[0]] == [3, 3]
+    chat_suite.settings(agent=chat_suite.values["agent"] | {"revision": "1"})
+    assert [run(chat_suite)[0], run(chat_suite)[0]] == [3, 0]
+
+
 def test_a_known_provider_behind_a_proxy_is_a_model(desk, server, monkeypatch):
     monkeypatch.setenv("https_proxy", server.url.removesuffix("/v1"))
     monkeypatch.setenv("no_proxy", "")
@@ -358,6 +378,7 @@ def test_further_trials_of_another_machines_run_add_to_its_proof(desk, tmp_path)
     assert holds_and_tries() == (False, 0)
 
 
+@pytest.mark.slow
 def test_a_pin_names_the_same_agent_on_another_machine_only_while_it_is(desk, tmp_path):
     desk.write("../data/kb.txt", "old")
     agent(desk, "return Path('../DATA/KB.TXT'.lower()).read_text()")
