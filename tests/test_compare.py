@@ -29,7 +29,7 @@ CASES = [
 @pytest.fixture
 def desk(suite):
     suite.cases(*CASES)
-    suite.python_agent(AGENT, concurrency=4)
+    suite.python_agent(AGENT, concurrency=4, ignore=["$SERVICE"])  # it stands for what cannot be seen
     suite.settings(baseline="v1")
     suite.write("prompts/v2.md", "Another prompt.")
     return suite
