@@ -75,7 +75,7 @@ def test_the_sensors_rerun_just_what_each_change_affects(chat_suite, server):
         suite.edit("prompts/v1.md", "Help", "Outage")
         suite.write("prompts/v3.md", "---\nagent: {kind: python, target: 'broken:answer'}\n---\n")
         suite.write("broken.py", "raise RuntimeError")
-        assert after(10)[:2] == (2, 0)
+        assert after(10)[:2] == (2 * 3, 0)  # each error is tried three times
         time.sleep(25)  # two more ticks
         assert (len(instance.get_runs()), server.requests) == (10, [])
     assert not (suite.path / "test-split.log").exists()
