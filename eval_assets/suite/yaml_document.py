@@ -133,6 +133,11 @@ def _cut_text(node: yaml.Node, path: KeyPath, lines: list[str]) -> str | None:
                 f"`{lost[0].strip()}` and the rest of its line would be dropped as a comment. Put the whole text in "
                 "quotes. If it is a comment, put two spaces before the `#` and one after it."
             )
+        if not (node.value or node.style) and path[-4:-3] == ("phrasings",) and path[-2:] == ("expect", "forbid"):
+            return (
+                "`forbid` is blank, which on a phrasing would lift every ban. Write the phrases to ban, "
+                "remove the key to keep the other bans, or write `forbid: []` to lift them."
+            )
     elif isinstance(node, yaml.MappingNode):
         for key, child in node.value if node.flow_style else ():
             if child.value == "" and not _after(key, lines).lstrip().startswith(":") and _holds_prose(path):
