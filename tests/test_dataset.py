@@ -95,7 +95,9 @@ def test_only_an_empty_forbid_on_a_phrasing_lifts_the_bans(suite):
     assert [case.expect.forbid for case in cases] == [[], [], ["a", "b"], ["a"]]
 
 
-@pytest.mark.parametrize("expect", ["\n      forbid:", "\n      forbid:  # later\n      facts: [x]", "\n      {forbid: }"])
+@pytest.mark.parametrize(
+    "expect", ["\n      forbid:", "\n      forbid:  # later\n      facts: [x]", "\n      {forbid: }"]
+)
 def test_a_blank_forbid_on_a_phrasing_is_an_error(suite, expect):
     (problem,) = problems(suite, f"- scenario: s\n  phrasings:\n  - input: one\n    expect:{expect}\n")
     assert problem.startswith("cases.yaml:5: `forbid` is blank")

@@ -54,7 +54,27 @@ READINGS = [
     ("950", "", "not $950 ‖ 不是 ¥950 ‖ 不是人民币950元", ""),
     ("not refundable", "It is not refundable ‖ not\nrefundable", "", "refundable"),
     ("扣款", "", "不会再扣款 ‖ 不再扣款 ‖ 拒绝扣款 ‖ 不太可能扣款", ""),
+    (
+        "退款",
+        "不用担心，可以退款 ‖ 可以办理退款 ‖ 不得不申请退款 ‖ 无需申请，退款自动到账 ‖ 不要担心退款 ‖ 不妨申请退款",
+        "不能办理退款 ‖ 无法进行退款 ‖ 不能申请退款 ‖ 无法为您办理退款 ‖ 不支持申请任何退款 ‖ 無法辦理退款",
+        "",
+    ),
+    (
+        "refund",
+        "No problem, your refund is sent ‖ We can issue a refund ‖ Why not request a refund"
+        " ‖ Don't worry your refund is sent ‖ It's not an issue your refund is sent",
+        "We cannot issue a refund ‖ We don't offer refunds ‖ We have not yet processed your refund"
+        " ‖ We aren't able to provide you with a refund",
+        "",
+    ),
+    ("可以退款", "不用担心，可以退款", "", ""),
+    ("14 天", "不超过 14 天", "", ""),
+    ("14 days", "no more than 14 days ‖ It does not take more than 14 days", "", ""),
     # Word endings
+    ("Pro", "", "two MacBook Pros", "Pros and cons"),
+    ("new", "a new plan", "newer", "news"),
+    ("good", "", "", "goods"),
     ("Pro", "Pro plan ‖ the Pro's price ‖ Pro版 ‖ (pro)", "", "No problem ‖ product ‖ prod ‖ provide"),
     ("refund", "refunds ‖ refunded ‖ refunding", "refundable", ""),
     ("no", "No.", "", "now ‖ not ‖ nose ‖ note"),
@@ -101,6 +121,13 @@ READINGS = [
     ("1", "一天 ‖ 一个月 ‖ one day", "", "一下 ‖ 一个问题 ‖ 万一 ‖ 一次性 ‖ no one ‖ someone ‖ 统一天数"),
     ("2", "两天 ‖ two of them", "", "two-factor ‖ 两三天"),
     ("10", "十分钟 ‖ 十天", "", "十分抱歉 ‖ 几十天 ‖ 十几天 ‖ often"),
+    (
+        "10分",
+        "满分十分。 ‖ 十分钟 ‖ 三点十分开始",
+        "扣十分作为处罚",
+        "十分抱歉 ‖ 十分感谢 ‖ 这一点十分重要 ‖ 扣二十分作罚",
+    ),
+    ("十分抱歉", "我们十分抱歉", "", ""),
     ("14 天", "十四天 ‖ 14天 ‖ 14个自然日 ‖ 14日内 ‖ 十四 天", "", "二十四天 ‖ 一百一十四天 ‖ 十四周 ‖ 10月14日"),
     ("四天", "4 天 ‖ 四天", "", "十四天 ‖ 14天"),
     ("1 个账号", "一个账号 ‖ 一個帳號", "", "十一个账号"),

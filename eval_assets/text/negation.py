@@ -8,6 +8,12 @@ from eval_assets.text.quantities import END
 _REACH = 60
 _AUXILIARY = "can|could|will|would|shall|should|may|might|must|am|is|are|was|were|do|does|did|have|has|had"
 _CHINESE_MODAL = "可以|可能|可|能够|能|会|支持|允许|需要"
+# Light verbs leave the meaning to their object, so "cannot issue a refund" says "cannot refund".
+_LIGHT_VERB = (
+    "(?:offer|process|grant|accept|allow|support|request|perform)(?:e?s|ed|ing)?"
+    "|(?:issu|provid|approv|arrang|initiat)(?:e[sd]?|ing)|giv(?:e[sn]?|ing)|mak(?:es?|ing)|made|get|do"
+)
+_CHINESE_LIGHT_VERB = "办理|进行|申请|提供|给予|予以|发起|安排|处理|受理|操作|执行|享受|获得"
 
 _BEFORE = re.compile(
     rf"""
@@ -15,11 +21,13 @@ _BEFORE = re.compile(
                                | (?:unable|not[ ]able|impossible)[ ]to )
           | n't(?:[ ]able[ ]to)? | (?<![{LETTERS}])(?:cant|dont|doesnt|isnt|wont) )
         [ ] (?: (?:an?|the|any|be|been|get|yet|currently)[ ] ){{0,2}}
+        (?: (?<!\ban[ ])(?<!\ba[ ])(?<!the[ ])(?<!any[ ])  # after an article it is a noun
+            (?:{_LIGHT_VERB})[ ] (?:you[ ](?:with[ ])?)? (?:(?:an?|the|any|your|this|that)[ ])? )?
       | (?<![{LETTERS}]) non?[- ]
       | (?: (?<!不[得能])(?<!\b[要何])不太? (?:{_CHINESE_MODAL}|是|予|得|要|用|必|提供|接受)? 再?
           | 是否 | 拒绝 | 禁止
           | 没(?:有|法|办法|有办法|能)? | 未[能曾必]? | 无(?:法|需|须|权)? | (?<![除南])非 | 勿 | (?:请|千万|\b)别
-        ) [ ]? (?:[为给帮][您你]|被)?[ ]?
+        ) [ ]? (?:[为给帮][您你]|被)?[ ]? (?: (?:{_CHINESE_LIGHT_VERB}) (?:任何|该|此|这笔|[您你]的)? [ ]? )?
     ) ["'「『]? (?: [ ]? (?:[a-z]{{0,2}}[$¥€£]|rmb|cny|usd|人民币) [ ]? )? \Z
     """,
     re.VERBOSE,
@@ -42,7 +50,7 @@ _CLAUSE_END = re.compile(r"[,.;:!?。\n]")
 
 def is_negated(text: str, start: int, end: int) -> bool:
     before = text[max(start - _REACH, 0) : start]
-    if _BEFORE.search(before[-30:]):
+    if _BEFORE.search(before):
         return not (_ORDINAL_NO.search(before) and not text[start].isalpha())  # order no 1234
     if "without" in before and _WITHOUT.search(before):
         return True

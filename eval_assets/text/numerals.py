@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from eval_assets.text.folding import LETTERS
 
-# One stands before each number that was a word. A faint one may be no number at all: 一下, 十分, no one, two-factor.
+# One stands before each number that was a word. A faint one may be no number at all: 一下, 五金, no one, two-factor.
 SPELT, FAINT = "\x05", "\x06"
 
 _DIGITS = "零〇一幺二两三四五六七八九壹贰叁肆伍陆柒捌玖"
@@ -36,6 +36,7 @@ _CHINESE = re.compile(
     rf"""
     万一 | 千万 | 零下 | [登大内]陆 | 陆续 | 队伍 | 收拾
     | [统唯同逐]一 | [几数]十 | 十几 | (?:周|星期|礼拜)[一二三四五六](?!次|天(?!气))
+    | (?<![0-9两二三四五六七八九十][点时]) 十分 (?=[\u4e00-\u9fff]) (?!钟|之|以[上下内]|左右)  # "very"
     | (?P<whole>[{_DIGITS}十拾廿][{_DIGITS}十拾佰仟]*+(?:{_PLACE}[{_DIGITS}十拾佰仟]*+)*+)
       (?: 点 (?P<fraction>[零〇一二三四五六七八九]++) (?![十分刻点]) (?P<places>{_PLACE}{{0,2}}) )?
     """,

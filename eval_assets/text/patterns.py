@@ -11,6 +11,8 @@ _WORD_END = f"(?![{LETTERS}])"
 _SHORT_AMOUNT = re.compile(r"-?(?:0|[1-9][0-9]{0,4})(?:\.[0-9]+)?")
 _NUMERALS = "二三四五六七八九"
 _ONE_SHORT_SYLLABLE = re.compile("[^aeiou]*[aeiou][^aeiouwxy]")
+# With an s, each is another word.
+_NO_PLURAL = {"pro", "con", "new", "good", "mean", "custom", "odd", "it", "hi"}
 # From these lengths on, a last word may go on in any way: few words start with another that is so long by chance.
 _STEM_OF_A_FACT, _STEM_OF_A_BAN = 8, 5
 
@@ -71,7 +73,9 @@ def _words(words: list[str], is_first: bool, stem: str | None, is_ban: bool) -> 
 def _ending(word: str, stem: str, is_ban: bool) -> str:
     """The last letter, and what may follow it. Only a word that is unbroken may go on: "not" is not in "no tes"."""
     head, final = word[:-1], word[-1]
-    endings = [final + ending for ending in _inflections(word)]
+    endings = [final + ending for ending in _inflections(word) if ending != "s" or word not in _NO_PLURAL]
+    if is_ban and word == "pro":  # two MacBook Pros
+        endings.append("os(?! (?:and|&) cons)")
     if len(word) > 3 and final == "e":
         endings.append("ing")
     if len(word) > 3 and final == "y" and head[-1] not in "aeiou":

@@ -94,6 +94,10 @@ _COUNTRY = re.compile(
 _OTHER_THOUSANDS = re.compile(r"(?<![0-9.,])[1-9][0-9]{0,2}(?:(?:[ .']|, )[0-9]{3}){1,5}(?![0-9])")
 _YEAR_LAST = re.compile(r"(?<![0-9.])([0-3]?[0-9])([-/.])([0-3]?[0-9])\2([12][0-9]{3})(?![0-9])")
 _LETTER_SCALE = re.compile("[wmk](?<=[0-9].)(?![a-z0-9])")
+_TEN_POINTS = re.compile(
+    "十(?<![零一二三四五六七八九百千万几数]十)"
+    "(?=分(?!抱歉|感[谢激]|理解|遗憾|重[要视]|高兴|荣幸|乐意|满意|方便|简单|安全|清楚))"
+)
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9]{1,2}(?![0-9]))")
 
 
@@ -116,8 +120,8 @@ def standardized(folded: str) -> str:
 
 @lru_cache(maxsize=256)
 def doubtful(folded: str) -> str:
-    """What the numbers would be to a reader with other habits: 1.000, 39,5, 5w, 1.2m, 4k or 01/10/2026."""
-    text = _YEAR_LAST.sub(r"\4年\1月\3日 \4年\3月\1日", folded)
+    """What the numbers would be to a reader with other habits: 1.000, 39,5, 5w, 1.2m, 4k, 十分 or 01/10/2026."""
+    text = _YEAR_LAST.sub(r"\4年\1月\3日 \4年\3月\1日", _TEN_POINTS.sub(f"{numerals.FAINT}10", folded))
     text = _DECIMAL_COMMA.sub(".", _OTHER_THOUSANDS.sub(_digits_only, text))
     return standardized(_LETTER_SCALE.sub(lambda letter: {"w": "万", "m": " million", "k": " k"}[letter[0]], text))
 
