@@ -8,6 +8,7 @@ from eval_assets.text.folding import LETTERS
 
 # One stands before each number that was a word. A faint one may be no number at all: 一下, 五金, no one, two-factor.
 SPELT, FAINT = "\x05", "\x06"
+_MARK = f"[{SPELT}{FAINT}]"
 
 _DIGITS = "零〇一幺二两三四五六七八九壹贰叁肆伍陆柒捌玖"
 _LONE = dict(zip(_DIGITS + "十拾廿", (0, 0, 1, 1, 2, 2, *range(3, 10), *range(1, 10), 10, 10, 20), strict=True))
@@ -47,6 +48,7 @@ _TIME_OR_MONEY = re.compile(
 )
 _MEASURE = re.compile(r" ?[个位名人台件张笔份条项种块期家层封套]")
 _STANDS_ALONE = re.compile(r"(?<![^是为共 ]).(?:[。,!]|\Z)")
+_DISCOUNT = re.compile("(?![五六]一)[一二三四五六七八九]{2}折")  # 八五折, but not the holiday's 五一折扣
 _HOLIDAY = re.compile("假期|长假|黄金周|期间|国庆")
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -66,10 +68,12 @@ _ENGLISH_UNIT = re.compile(
 )
 
 _YUAN_AND_JIAO = re.compile(
-    rf"(?<![.0-9])([0-9]++)[元块][{SPELT}{FAINT}]?([0-9])(?:[角毛](?:[{SPELT}{FAINT}]?([0-9])分)?|(?<=块.)(?![\w.]))"
+    rf"{FAINT}?(?<![.0-9])([0-9]++)(?:元(?={_MARK}?[0-9][角毛])|块){_MARK}?([0-9])"
+    rf"(?:[角毛](?:{_MARK}?([0-9])分)?|(?!\w|\.[0-9])|(?=[哦呢啦哈呀吧的了就即每起]|左右|包邮))"  # not 三块五号电池
 )
+_SAID_TWICE = re.compile(rf"{_MARK}([0-9]++) ?\(\1\)")  # fourteen (14)
 _NEGATIVE = re.compile(rf"(?:(?<![胜欺辜担肩])负|零下)(?={SPELT}?[0-9]){SPELT}?")
-_PERCENT = re.compile(rf"百分之 ?[{SPELT}{FAINT}]?([0-9.]+)|百分之?百")
+_PERCENT = re.compile(rf"百分之 ?{_MARK}?([0-9.]+)|百分之?百")
 
 
 def scaled(folded: str) -> str:
@@ -82,10 +86,10 @@ def scaled(folded: str) -> str:
 @lru_cache(maxsize=256)
 def in_digits(folded: str) -> str:
     text = _ENGLISH.sub(_english, scaled(folded))
-    if text.isascii():
-        return text
-    text = _NEGATIVE.sub(" -", _CHINESE.sub(_chinese, text))
-    return _YUAN_AND_JIAO.sub(r"\1.\2\3元", _PERCENT.sub(lambda match: f" {match[1] or 100}%", text))
+    if not text.isascii():
+        text = _NEGATIVE.sub(" -", _CHINESE.sub(_chinese, text))
+        text = _YUAN_AND_JIAO.sub(r"\1.\2\3元", _PERCENT.sub(lambda match: f" {match[1] or 100}%", text))
+    return _SAID_TWICE.sub(rf"{SPELT}\1", text)
 
 
 def sure_digits(folded: str) -> str:
@@ -114,6 +118,8 @@ def _scaled(match: re.Match[str]) -> str:
 
 def _chinese(match: re.Match[str]) -> str:
     whole, text, end = match["whole"], match.string, match.end()
+    if whole and _DISCOUNT.match(text, match.start()):
+        return _marked(SPELT, "".join(str(_LONE[char]) for char in whole), match)
     if not whole or (value := _chinese_value(whole)) is None:
         return match[0]
     if match["fraction"]:

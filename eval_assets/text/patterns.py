@@ -9,6 +9,9 @@ _PIECE = re.compile(rf"(?P<sign>(?<![a-z]){SIGN}|[$¥€£])? ?{TOKEN.pattern}|(
 _WORD_END = f"(?![{LETTERS}])"
 # Short enough to turn up in an identifier by chance, unlike 007, 1.2.3 or a phone number.
 _SHORT_AMOUNT = re.compile(r"-?(?:0|[1-9][0-9]{0,4})(?:\.[0-9]+)?")
+# A date may be either end of a range of days, which names its month and its unit once: 10月1-7日.
+_MONTH_AND_DAY = re.compile(rf"月{START}{PLACE}[^{END}]+{END}\Z")
+_OTHER_DAY = f"{START}[^{END}]+{END}"
 _NUMERALS = "二三四五六七八九"
 _ONE_SHORT_SYLLABLE = re.compile("[^aeiou]*[aeiou][^aeiouwxy]")
 # With an s, each is another word.
@@ -28,6 +31,10 @@ def pattern_of(reading: str, *, is_ban: bool) -> re.Pattern[str]:
         elif words := piece["words"]:
             stem = re.split(rf"[^-_{LETTERS}]", reading)[-1] if piece is pieces[-1] else None
             parts.append(_words(words.split(), piece is pieces[0], stem, is_ban))
+        elif piece[0] == "月" and reading.startswith(START + PLACE, piece.end()):
+            parts.append(f"月(?:{_OTHER_DAY}-)?")
+        elif piece[0] == "日" and _MONTH_AND_DAY.search(reading, 0, piece.start()):
+            parts.append(f"(?:-{_OTHER_DAY})?[日号]")
         else:
             parts.append(re.escape(piece[0]))
     # 三台 is not in 十三台, nor 方案三 in 方案三十. But 统一 is in 统一百货, and 一定 in 千万一定.

@@ -43,8 +43,10 @@ _MONEY = re.compile(
 )
 _JOINT = rf" ?(?:-(?: ?-| to)?|[~〜至到]|to{_WORD_END}) ?"
 _RANGE = re.compile(
-    rf"(?P<low>(?: (?P<low_sign>{SIGN}))?{_T})(?P<unit>[^{START}\n]{{0,16}}?){_JOINT}(?P<high_sign>{SIGN})?(?={START})"
-    rf"(?P<high>{_T})(?=(?P=unit))"
+    rf"(?P<low>(?: (?P<low_sign>{SIGN}))?{_T})(?:(?P<measure> ?个)|(?P<unit>[^{START}\n]{{0,16}}?))"
+    rf"{_JOINT}(?P<high_sign>{SIGN})?(?={START})"
+    # A unit's one form has no 个, so that of 3个至5个工作日 is left without its twin.
+    rf"(?P<high>{_T})(?(measure)(?=工作日|小时|周|天)|(?=(?P=unit)))"
 )
 _BETWEEN = re.compile(rf"(between +{SIGN}?{_T}) and +(?={SIGN}?{START})")
 _UNITS = {
@@ -84,7 +86,7 @@ _MONTH_AND_DAY = re.compile(rf"{START}.([^{END}]+{END}) ?月 ?{START}.([^{END}]+
 
 # 138 1234 5678, 010-12345678, (415) 555-0100, and 1 000 000.
 _GROUPS = re.compile(
-    r"(?<![0-9.,])(?:1[3-9][0-9](?:[ -][0-9]{4}){2}|\(?[0-9]{1,4}(?:\) ?|[ .-])[0-9]{3,4}(?:[ .-][0-9]{3,4}){1,4}"
+    r"(?<![0-9.,])(?:1[3-9][0-9](?:[ -]?[0-9]{4}){2}|\(?[0-9]{1,4}(?:\) ?|[ .-])[0-9]{3,4}(?:[ .-][0-9]{3,4}){1,4}"
     r"|\(?0[0-9]{2,3}(?:\) ?|[ -])[0-9]{7,8})(?![0-9])"
 )
 _COUNTRY = re.compile(
