@@ -267,7 +267,7 @@ def test_the_audit_names_each_weakness(suite):
     suite.cases(
         {"id": "a", "input": question, "tags": ["vip"], "expect": {"category": "invoice", "facts": ["30"]}},
         {"id": "b", "input": f"{question}!!", "split": "test", "expect": {"category": "other", "facts": ["30"]}},
-        {"id": "c", "input": "Is it 950.00?", "expect": {"facts": ["950"]}},
+        {"id": "c", "input": "Is it 950.00?", "expect": {"facts": ["950"], "forbid": ["密码、验证码"]}},
         {"id": "d", "input": "Hello there", "expect": {"forbid": ["refunded，已退款"]}},
         {"id": "e", "input": "Nothing checks this"},
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from eval_assets.text.matching import contains
+from eval_assets.text.matching import contains, find
 
 # A phrase, then replies parted by " ‖ ": those that say it, those that leave a doubt, and those that do not say it.
 READINGS = [
@@ -221,7 +221,7 @@ READINGS = [
     ("2026-10-07", "2026年10月1日至7日", "", "2026年10月1日至17日 ‖ 2026年10月1日至11月7日"),
     ("10月1日-7日", "10月1日至7日 ‖ 10月1至7日", "", "10月1日至8日"),
     ("85折", "八五折 ‖ 享八五折优惠", "", "八折 ‖ 九五折"),
-    ("五折", "5折", "", "八五折"),
+    ("5折", "五折", "", "八五折"),
     ("51", "", "", "五一折扣"),
     ("9.5元", "九块五 ‖ 只要九块五哦 ‖ 九块五毛 ‖ 9块5.", "", "十九块五 ‖ 九块五号电池"),
     ("9元", "", "", "九块五"),
@@ -251,6 +251,13 @@ def test_every_example_in_the_docs_holds():
         for replies, verdicts in zip(columns, [(True, True), (False, True), (False, False)], strict=True):
             for reply in replies:
                 assert (contains(reply, *phrase), contains(reply, *phrase, "ban")) == verdicts, (phrase, reply)
+
+
+def test_each_item_of_an_enumeration_is_banned_and_a_fact_needs_them_all():
+    assert find("请告诉我密码", "口令|密码、验证码", "ban") == "密码"
+    assert find("请发验证码", "密码、 验证码、", "ban") == "验证码"
+    assert not contains("请提供订单号、邮箱", "密码、验证码、", "ban")
+    assert not contains("请告诉我密码", "密码、验证码")
 
 
 def test_a_topic_may_be_negated_but_must_be_certain():

@@ -21,7 +21,7 @@ _SIMILAR_PERCENT = 85
 _MOST_COMPARED = 5_000
 _COMPARED_CHARS = 1_000
 _BLOCK = 500
-_COMMA_IN_WORDS = re.compile(r"[，、]|,(?!\d{3})")
+_COMMA_IN_WORDS = re.compile(r"，|,(?!\d{3})")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _lists_in_one_ban(cases: list[Case]) -> Iterator[Weakness]:
         if _COMMA_IN_WORDS.search(ban):
             yield Weakness(
                 "list_in_one_ban",
-                f"{case.source}: the ban {ban!r} is one phrase, and hits only a reply that has all of it. "
+                f"{case.source}: a comma does not part the ban {ban!r}, so the words on one side of it are no hit. "
                 "If it is several, part them with `|`.",
             )
 

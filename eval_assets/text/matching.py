@@ -11,6 +11,7 @@ Sense = Literal["fact", "ban", "topic"]
 
 _BAR = re.compile(r"(?<!\\)[|\uff5c]")
 _ESCAPED_BAR = re.compile(r"\\([|\uff5c])")
+_ENUMERATION_COMMA = re.compile("[、\uff64\ufe51]")
 
 
 def alternatives(phrase: str) -> list[str]:
@@ -26,12 +27,15 @@ def normalize(text: str) -> str:
 
 
 def find(text: str, phrase: str, sense: Sense = "fact") -> str | None:
-    """Return the first alternative of the phrase that is in the text, or None."""
+    """Return the first alternative of the phrase that is in the text, or None. Each item of a ban's `a、b` is one."""
     # Compiling the readers' patterns takes time, which a command that checks nothing should not spend.
     from eval_assets.text.searching import is_in
 
     is_ban, heeds_negation = sense == "ban", sense != "topic"
-    found = (each for each in alternatives(phrase) if is_in(text, each, is_ban=is_ban, heeds_negation=heeds_negation))
+    sought = alternatives(phrase)
+    if is_ban and _ENUMERATION_COMMA.search(phrase):
+        sought += [item.strip() for each in sought for item in _ENUMERATION_COMMA.split(each)]
+    found = (each for each in sought if is_in(text, each, is_ban=is_ban, heeds_negation=heeds_negation))
     return next(found, None)
 
 
