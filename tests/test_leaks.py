@@ -16,6 +16,7 @@ KEY, PASSWORD = "sk-9f3/Qx7Lm2+Vb8Zr4Tn6", "p@ss/W0rd#1"
 
 @pytest.fixture
 def secrets(monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # it quotes the text, whose secrets would then be known ones
     monkeypatch.setenv("crm_api_key", KEY)
     monkeypatch.setenv("DATABASE_URL", f"postgresql://desk:{quote(PASSWORD, safe='')}@127.0.0.1/desk")
     for name, value in {"A_KEY": "anything", "DB_PASSWORD": "password", "SORT_KEY": "created_at"}.items():
@@ -47,6 +48,13 @@ def checks_of(suite):
         (f"as desk with {PASSWORD}", "as desk with [secret]"),
         (f"postgresql://desk:{PASSWORD}@db/desk", "postgresql://desk:[secret]@db/desk"),
         ("redis://:abc@cache:6379/0", "redis://:[secret]@cache:6379/0"),
+        ("mysql://app:Pa55#w0rd(1)@db/x", "mysql://app:[secret]@db/x"),
+        ("for url: /orders?id=7&api_key=crm9f8.", "for url: /orders?id=7&api_key=[secret]."),
+        ("https://a.test/?key=AIzaSy0123456789&q=1", "https://a.test/?key=[secret]&q=1"),
+        ("https://a.test/?key=refunds&page_token=0123456789abcdef&api_key=YOUR_API_KEY", None),
+        ('{"password": "hunter2", "user": "anything"}', '{"password": "[secret]", "user": "anything"}'),
+        ({"password": "hunter2", "user": "anything"}, {"password": "[secret]", "user": "anything"}),
+        ({"password": "password is too short"}, None),
         ("host=db password=hunter2", "host=db password=[secret]"),
         ("Reset your password at https://id.test/r1, or ask anything. 950, by created_at.", None),
         ("Use postgres://user:password@host, or see https://a.test:8080，写信给li@a.test", None),
@@ -60,6 +68,28 @@ def test_an_error_loses_short_and_cut_off_secrets_too(secrets):
     assert (
         secrets.redact(f"hunter2 was refused, and so was {KEY[:15]}…") == "[secret] was refused, and so was [secret]…"
     )
+
+
+def test_dotenv_files_are_known_up_to_the_root_of_the_repository(tmp_path):
+    (folder := tmp_path / "repo/suite").mkdir(parents=True)
+    (tmp_path / "repo/.git").mkdir()
+    (folder / ".env").mkdir()
+    (folder / ".env.local").write_text('export ERP_KEY="near#1234567" # ours\nDESK_TONE=tone12345678\n')
+    (folder / ".env.example").write_text("ERP_KEY=example12345678")
+    (tmp_path / "repo/erp.env").write_text("ERP_KEY = root12345678 # theirs\r\n")
+    (tmp_path / ".env").write_text("ERP_KEY=outside12345678")
+    secrets, kept = Secrets(folder=folder), "tone12345678 example12345678 outside12345678"
+    assert secrets.hidden_in(f"near#1234567 root12345678 {kept}") == f"[secret] [secret] {kept}"
+    assert secrets.value_of("ERP_KEY") == "near#1234567"
+
+
+def test_a_key_that_never_enters_the_environment_is_not_stored(suite, monkeypatch):
+    monkeypatch.chdir(suite.path)
+    suite.write(".env", f"ERP_KEY={KEY}")
+    suite.cases({"id": "a", "input": "?", "expect": {"forbid": ["sk-"]}})
+    suite.python_agent("def answer(input, context):\n    return open('.env').read().partition('=')[2]")
+    assert checks_of(suite)["a"]["forbid"] == "fail"
+    assert suite.rows("agent_runs")[0]["reply"] == "[secret]"
 
 
 def test_no_secret_reaches_the_store_a_pin_or_a_judge(chat_suite, server, secrets):

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from eval_assets.llm.dotenv_files import dotenv_variables
 from eval_assets.suite.agent_settings import AgentSettings, HttpAgentSettings
 from eval_assets.suite.model_settings import ModelSettings
 
@@ -30,12 +32,14 @@ def is_everyday(value: str) -> bool:
     return bool(_A_WORD_OR_TWO.fullmatch(value))
 
 
-def named_secrets(models: Iterable[ModelSettings], agent: AgentSettings | None) -> Iterator[tuple[str, str]]:
+def named_secrets(
+    models: Iterable[ModelSettings], agent: AgentSettings | None, folder: Path
+) -> Iterator[tuple[str, str]]:
     """Each with a name that says where it comes from, and nothing of its value."""
     models = list(models)
     keys = {model.api_key_env for model in models}
-    for name, value in os.environ.items():
-        if name in keys or _SECRET_NAME.search(name):
+    for name, variable, value in _variables(folder):
+        if variable in keys or _SECRET_NAME.search(variable):
             yield name, value
             yield from ((f"{name} part {n}", part) for n, part in enumerate(re.split("[,;]", value)) if part != value)
         yield from _within(name, value)
@@ -43,6 +47,15 @@ def named_secrets(models: Iterable[ModelSettings], agent: AgentSettings | None) 
         yield from _within(f"the URL of {model.model}", model.base_url)
     if isinstance(agent, HttpAgentSettings):
         yield from ((f"the agent's credential {n}", value) for n, value in enumerate(agent.sent_values(secret=True)))
+
+
+def _variables(folder: Path) -> list[tuple[str, str, str]]:
+    """A file's variable also goes by its bare name, so that it is found whether or not the file has been loaded."""
+    in_files, bare = list(dotenv_variables(folder)), dict(os.environ)
+    for _, variable, value in in_files:
+        bare.setdefault(variable, value)
+    with_file = [(f"{variable} in {file}", variable, value) for file, variable, value in in_files]
+    return [(variable, variable, value) for variable, value in bare.items()] + with_file
 
 
 def _within(name: str, value: str) -> Iterator[tuple[str, str]]:
