@@ -1,5 +1,6 @@
 """A service that is down gives no grade, however the agent's code words it."""
 
+import asyncio
 import errno
 import socket
 import sqlite3
@@ -12,6 +13,8 @@ import pytest
 import sqlalchemy
 from harness import free_port, tool_request
 from in_process import evaluated
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
 
 from eval_assets.agents.outage import is_outage
 
@@ -55,12 +58,43 @@ def endless_retries():
     raise error
 
 
+def as_http_500(function):
+    try:
+        function()
+    except Exception as error:
+        raise HTTPException(500) from error
+
+
+def plan_has_lapsed():
+    sent = Response(status_code=402)
+    raise HTTPException(sent.status_code)
+
+
+def unchecked(status):
+    response = httpx.Response(status, json={})
+    return response.json()["choices"]
+
+
+async def endless_loop():
+    while True:  # noqa: ASYNC110
+        await asyncio.sleep(0)
+
+
+async def silent_service():
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        async with httpx.AsyncClient(trust_env=False) as client:
+            await client.get(f"http://127.0.0.1:{listening.getsockname()[1]}")
+
+
 @pytest.mark.parametrize(
     "function",
     [
         without_from,
         from_none,
         after_retries,
+        lambda: as_http_500(refused),
+        lambda: unchecked(503),
+        lambda: asyncio.run(asyncio.wait_for(silent_service(), 0.3)),
         lambda: psycopg2.connect(host="127.0.0.1", port=free_port()),
         lambda: psycopg.connect(host="127.0.0.1", port=free_port()),
         lambda: sqlalchemy.create_engine(f"postgresql+psycopg2://127.0.0.1:{free_port()}").connect(),
@@ -75,6 +109,10 @@ def test_an_outage_is_seen_through_whatever_raised_it(function):
     [
         lambda: after_retries(quoted=False),
         endless_retries,
+        lambda: as_http_500(lambda: {}["plan"]),
+        plan_has_lapsed,
+        lambda: unchecked(200),
+        lambda: asyncio.run(asyncio.wait_for(endless_loop(), 0.01)),
         lambda: sqlite3.connect(":memory:").execute("SELECT * FROM connections"),
         lambda: int("my VPN says: connection refused"),
         lambda: open("no such file"),  # noqa: PTH123, SIM115

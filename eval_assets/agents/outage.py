@@ -1,11 +1,14 @@
 """Telling a service that is down, which is no fault of the agent's, from a crash."""
 
+import asyncio
 import errno
 import re
 import traceback
 from collections.abc import Iterator
+from types import FrameType
 
 from eval_assets.llm.completion import EndpointError
+from eval_assets.usercode.places import is_users
 
 # By name, since the user's agent may use any client library and none of them is imported here.
 _OUTAGE_NAMES = {
@@ -17,6 +20,7 @@ _OUTAGE_NAMES = {
     *("ConnectionFailure", "PostgresConnectionError", "CannotConnectNowError", "TooManyConnectionsError"),
 }
 _OUTAGE_STATUSES = {401, 402, 408, 429, *range(500, 600)}
+_RESPONSE_NAMES = {"Response", "ClientResponse", "HTTPResponse"}
 _NO_ROUTE = {errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTDOWN, errno.EHOSTUNREACH}
 # A database driver raises these for a wrong query too, so its words must tell.
 _DATABASE_NAMES = {"OperationalError", "InterfaceError", "DatabaseError"}
@@ -46,10 +50,10 @@ def is_outage(error: BaseException, seen: frozenset[int] = frozenset()) -> bool:
 
 
 def _says_so(error: BaseException) -> bool:
-    names = {kind.__name__ for kind in type(error).__mro__}
+    names = _names(error)
     return (
         isinstance(error, EndpointError)
-        or bool(names & _OUTAGE_NAMES)
+        or bool(names & _OUTAGE_NAMES and not _cut_off_own_wait(error))
         or any(isinstance(status, int) and status in _OUTAGE_STATUSES for status in _statuses(error))
         or (isinstance(error, OSError) and error.errno in _NO_ROUTE)
         or ("URLError" in names and isinstance(getattr(error, "reason", None), OSError))
@@ -58,18 +62,43 @@ def _says_so(error: BaseException) -> bool:
     )
 
 
+def _cut_off_own_wait(error: BaseException) -> bool:
+    """Whether asyncio's timeout found the agent's own code asleep, and so waiting for no service."""
+    if not isinstance(cancelled := error.__cause__, asyncio.CancelledError):
+        return False
+    codes = [frame.f_code for frame in _frames(cancelled)]
+    return asyncio.sleep.__code__ in codes[1:] and is_users(codes[codes.index(asyncio.sleep.__code__) - 1].co_filename)
+
+
 def _statuses(error: BaseException) -> list[object]:
     response = getattr(error, "response", None)
     if isinstance(response, dict):  # botocore's
         return [(response.get("ResponseMetadata") or {}).get("HTTPStatusCode")]
-    return [getattr(holder, name, None) for holder in (error, response) for name in ("status_code", "status")]
+    # Code that reads a response without looking at its status fails with a KeyError, or with words of its own.
+    held = [value for frame in _frames(error) for value in list(frame.f_locals.values()) if _was_received(value)]
+    # A web framework's exception has the status that the agent would send, and not one that it got.
+    holders = [response, *held] if "HTTPException" in _names(error) else [error, response, *held]
+    return [getattr(holder, name, None) for holder in holders for name in ("status_code", "status")]
+
+
+def _was_received(value: object) -> bool:
+    """A client's response, unlike a server's, knows where it came from."""
+    return bool(_names(value) & _RESPONSE_NAMES and {"url", "getheader"} & set(dir(value)))
+
+
+def _names(value: object) -> set[str]:
+    return {kind.__name__ for kind in type(value).__mro__}
+
+
+def _frames(error: BaseException) -> list[FrameType]:
+    return [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:
     if cause := error.__cause__ or error.__context__:
         yield cause
     # A retry loop keeps its last error in a variable, and quotes it once the `except` block is over.
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    frames = _frames(error)
     for value in list(frames[-1].f_locals.values()) if frames else ():
         if isinstance(value, BaseException) and (str(value) or type(value).__name__) in str(error):
             yield value
