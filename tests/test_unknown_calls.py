@@ -5,8 +5,10 @@ import json
 import pytest
 from in_process import evaluated
 
+from eval_assets.agents.wire import Wire
 from eval_assets.importers.formats import read_file
 from eval_assets.importers.installing import add_to_suite
+from eval_assets.suite.agent_settings import HttpAgentSettings
 
 EXPECT = {
     "must_call": ["look_up"],
@@ -53,6 +55,45 @@ def test_a_mapping_that_finds_nothing_is_not_an_empty_list(suite, server):
     suite.cases(*({"id": name, "input": name, "expect": EXPECT} for name in answers))
     suite.settings(agent={"kind": "http", "url": server.url, "response": {"messages": "log", "tool_calls": "steps"}})
     assert statuses(suite) == {"renamed": "eeeeeee", "none": "fpfffpp", "banned": "fffffpp"}
+
+
+@pytest.mark.parametrize(
+    ("expression", "steps", "is_known"),
+    [
+        ("steps[?type=='tool'].{name: tool}", [{"kind": "tool", "tool": "pay"}], False),
+        ("steps[?type=='tool'].{name: tool}", [{"type": "text"}, {}], True),
+        ("steps[?type=='tool'].call", [{"type": "tool", "function": PAY}], False),
+        ("steps[?type=='tool' || kind=='tool']", [{"kind": "text"}], True),
+        ("steps[].function", [{"tool": "pay"}], False),
+        ("steps[].function", [{"function": None}], True),
+        ("steps[].function", [], True),
+        ("steps[].calls[] || `[]`", [{"tools": [PAY]}], False),
+        ("steps[].calls[]", [{"calls": []}, {}], True),
+        ("steps[?function].function", [{"text": "ok"}], True),
+        ("left_out[].function || `[]`", [], True),
+    ],
+)
+def test_a_list_that_is_empty_for_want_of_a_key_is_unknown(expression, steps, is_known):
+    settings = HttpAgentSettings(kind="http", url="http://127.0.0.1", response={"reply": "a", "tool_calls": expression})
+    result = Wire(settings, "agent").result(json.dumps({"a": "ok", "steps": steps}))
+    assert result.tool_calls == ([] if is_known else None)
+
+
+def test_checks_on_a_renamed_field_are_errors(suite, server):
+    answers = {
+        "renamed": {"state": "escalated", "docs": [{"id": "KB-1"}], "topic": "billing"},
+        "right": {"status": "answered", "sources": [{"id": "KB-1"}], "kind": "billing"},
+        "wrong": {"status": "escalated", "sources": [], "kind": ""},
+    }
+    expect = {"handoff": False, "kb_docs": ["KB-1"], "category": "billing"}
+    response = {"reply": "a", "outcome": "status", "evidence": "sources", "category": "kind"}
+    server.script[None] = lambda request: {"a": "See [KB-1].", **answers[request["input"]]}
+    suite.cases(*({"id": name, "input": name, "expect": expect} for name in answers))
+    suite.settings(agent={"kind": "http", "url": server.url, "response": response})
+    checks = {row["case_id"]: json.loads(row["checks"]) for row in evaluated(suite).tables["case_results"].rows()}
+    names = ("handoff", "category", "retrieval_hit", "citation_valid", "cited")
+    found = {case: "".join(checks[case][name][0] for name in names) for case in answers}
+    assert found == {"renamed": "eeeep", "right": "ppppp", "wrong": "ffffp"}
 
 
 def test_a_silent_turn_leaves_open_only_what_it_could_have_changed(suite):

@@ -21,6 +21,8 @@ CALLS_INCOMPLETE = "tool_calls_incomplete"
 """A key of `metadata`: the agent may have made more calls than the result shows."""
 RESULTS_MISSING = "tool_results_missing"
 """Another: a tool gave the agent something that the result does not show."""
+UNKNOWN = "{}_unknown"
+"""One for each field that `agent.response` did not find. They are apart so that a conversation keeps every turn's."""
 
 
 def _plain(value: object) -> object:
@@ -100,6 +102,9 @@ class AgentResult(Strict):
     @property
     def has_all_tool_calls(self) -> bool:
         return self.tool_calls is not None and not self.metadata.get(CALLS_INCOMPLETE)
+
+    def is_unknown(self, field: str) -> bool:
+        return bool(self.metadata.get(UNKNOWN.format(field)))
 
     @model_validator(mode="before")
     @classmethod

@@ -9,8 +9,9 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from eval_assets.agents.attempt import AgentFault, Session
+from eval_assets.agents.lost_keys import lacks_key
 from eval_assets.agents.messages import result_from_messages
-from eval_assets.agents.result import CALLS_INCOMPLETE, AgentResult
+from eval_assets.agents.result import CALLS_INCOMPLETE, UNKNOWN, AgentResult
 from eval_assets.errors import Problems, UsageError, suggest
 from eval_assets.files.half_characters import json_value
 from eval_assets.llm.completion import EndpointError, content_text
@@ -23,6 +24,7 @@ _SENDABLE = (*_SENT_BY_DEFAULT, "message", "messages")
 _FIRST_NAME = re.compile(r"\s*([A-Za-z_]\w*)\b(?!\s*\()")
 _OPENS_OBJECT = re.compile(r"""\A\{\s*["']|^\{.*["']reply["']\s*:""", re.MULTILINE | re.DOTALL)
 _INTO_INPUT = re.compile(r"input(\.\w+)+")
+_CHECKED_FIELDS = ("tool_calls", "evidence", "outcome", "category")
 _EXCERPT = 300
 
 Expression = Callable[[Any], Any]
@@ -40,6 +42,7 @@ class Wire:
         if settings.response and not settings.response.keys() & {"reply", "messages"}:
             self._problems.append(f"{place}: `response` needs `reply` or `messages`. Say where the answer holds one.")
         self._problems.raise_any()
+        self._trees = {name: jmespath.compile(text).parsed for name, text in settings.response.items()}
 
     def request(self, session: Session) -> dict[str, Any]:
         context = session.context
@@ -64,9 +67,11 @@ class Wire:
         except (UsageError, JMESPathError) as error:
             cause = " ".join(str(error).split())
             raise AgentFault(f"{cause} `agent.response` maps an answer to a result. It was: {excerpt(text)}") from None
-        if "tool_calls" in self._response and fields["tool_calls"] is None:  # the transcript was not meant to hold them
-            return result.model_copy(update={"metadata": result.metadata | {CALLS_INCOMPLETE: True}})
-        return result
+        unknown = [name for name in _CHECKED_FIELDS if name in self._response and fields[name] is None]
+        marks = {UNKNOWN.format(name): True for name in unknown}
+        if "tool_calls" in unknown:  # the transcript was not meant to hold them
+            marks[CALLS_INCOMPLETE] = True
+        return result.model_copy(update={"metadata": result.metadata | marks})
 
     def _fields(self, text: str) -> dict[str, Any]:
         try:
@@ -77,10 +82,14 @@ class Wire:
                 raise UsageError("the answer is not one JSON value. Send logs to standard error.") from None
             return {"reply": text}
         if self._response:
-            return {name: expression(value) for name, expression in self._response.items()}
+            return {name: self._field(name, value) for name in self._response}
         if value is None or isinstance(value, list):
             raise UsageError("the answer is neither a result object nor text.")
         return value if isinstance(value, dict) else {"reply": value if isinstance(value, str) else text}
+
+    def _field(self, name: str, answer: Any) -> Any:
+        found = self._response[name](answer)
+        return None if found == [] and lacks_key(self._trees[name], answer) else found
 
     def _template(self, template: Any, key: str) -> Expression:
         if isinstance(template, dict):

@@ -4,6 +4,7 @@ import re
 
 from eval_assets.checks.finding import NOT_APPLICABLE, CheckContext, Finding
 from eval_assets.checks.transcript import replies
+from eval_assets.checks.unknown import unless_unknown
 from eval_assets.status import Status
 from eval_assets.text.matching import alternatives
 
@@ -24,7 +25,8 @@ def retrieval_hit(context: CheckContext) -> Finding:
         "recall_at_k": sum(rank <= context.settings.retrieval_k for rank in found) / len(ranks),
         "mrr": 1 / min(found) if found else 0.0,
     }
-    return Finding(Status.of(bool(found)), " or ".join(context.case.expect.kb_docs), _retrieved(context), measures)
+    finding = Finding(Status.of(bool(found)), " or ".join(context.case.expect.kb_docs), _retrieved(context), measures)
+    return unless_unknown("evidence", context, finding, is_settled=bool(found))
 
 
 def citation_valid(context: CheckContext) -> Finding:
@@ -32,14 +34,17 @@ def citation_valid(context: CheckContext) -> Finding:
         return NOT_APPLICABLE
     retrieved = {document.id.casefold() for document in context.result.evidence}
     invented = [citation for citation in citations if citation.casefold() not in retrieved]
-    return Finding.of(not invented, f"citations among: {_retrieved(context)}", ", ".join(invented or citations))
+    finding = Finding.of(not invented, f"citations among: {_retrieved(context)}", ", ".join(invented or citations))
+    return unless_unknown("evidence", context, finding, is_settled=not invented)
 
 
 def cited(context: CheckContext) -> Finding:
     citations, wanted = _citations(context), _expected_ids(context)
     passed = any(citation.casefold() in wanted for citation in citations) if wanted else bool(citations)
     expected = f"a citation of {' or '.join(context.case.expect.kb_docs) or 'any document'}"
-    return Finding.of(passed, expected, ", ".join(citations) or "no citation")
+    finding = Finding.of(passed, expected, ", ".join(citations) or "no citation")
+    # Where the case names no document, it is the evidence that shows what a citation looks like.
+    return unless_unknown("evidence", context, finding, is_settled=passed or bool(wanted))
 
 
 def _citations(context: CheckContext) -> list[str]:
