@@ -40,6 +40,29 @@ def test_a_failure_stands_only_if_the_rest_could_not_have_changed_it(chat_suite,
     assert table.details["retry"] == 0
 
 
+def test_what_was_not_recorded_may_have_supported_the_reply(chat_suite, server):
+    call = {"name": "quote"}
+    asks = {"role": "assistant", "tool_calls": [{"id": "1", "function": call}]}
+    gave = {"role": "tool", "tool_call_id": "1"}
+    results = {
+        "no_tools": ({}, "fail"),
+        "whole": ({"evidence": [{"text": "900"}], "tool_calls": [call | {"result": ""}]}, "fail"),
+        "tool_failed": ({"tool_calls": [call | {"error": "no such plan"}]}, "fail"),
+        "returned_none": ({"tool_calls": [call], "messages": [asks, gave | {"content": "null"}]}, "fail"),
+        "waiting": ({"tool_calls": [call], "messages": [asks], "outcome": "waiting_approval"}, "fail"),
+        "no_text": ({"evidence": [{"id": "d", "title": "Refunds"}]}, "error"),
+        "no_result": ({"tool_calls": [call]}, "error"),
+        "not_shown": ({"tool_calls": [call], "messages": [asks, gave | {"content": "950"}]}, "error"),
+        "not_found": ({"metadata": {"evidence_unknown": True}}, "error"),
+    }
+    server.script["judge"] = lambda _: verdict(False)
+    chat_suite.cases(*({"id": name, "input": name} for name in results))
+    chat_suite.recorded(*({"case_id": name, "reply": "It is 950.", **given} for name, (given, _) in results.items()))
+    chat_suite.settings(judges={"grounded": {"kind": "binary", "model": "judge"}})
+    rows = evaluated(chat_suite).tables["judge_verdicts"].rows()
+    assert {row["case_id"]: row["status"] for row in rows} == {name: status for name, (_, status) in results.items()}
+
+
 def test_a_reply_does_not_lose_a_pair_while_its_evidence_is_cut(chat_suite, server):
     def prefers_the_short(request):
         shown = request["messages"][-1]["content"]

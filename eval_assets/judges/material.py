@@ -17,8 +17,8 @@ class Material:
     actions: list[str]
     reply: str
     cut: bool = False
-    lacks_results: bool = False
-    """The agent called a tool whose result was not recorded."""
+    gap: str | None = None
+    """What the agent had that was not recorded."""
 
     def unseen(self, max_chars: int | None = None) -> str | None:
         """Why a judge would not see all that the agent had, and what to do about it."""
@@ -27,9 +27,7 @@ class Material:
                 f"The judge saw only {max_chars} of the evidence's {size} characters, so it cannot call the reply "
                 "unsupported. Raise its `max_evidence_chars`."
             )
-        if self.lacks_results:
-            return "A tool's result was not recorded, so the judge cannot call the reply unsupported. Record it."
-        return None
+        return self.gap and f"{self.gap} was not recorded, so the judge cannot call the reply unsupported. Record it."
 
     def limited_to(self, max_chars: int) -> "Material":
         """Cuts the longest items first, so that one huge tool result does not push out the short ones."""
@@ -53,15 +51,35 @@ def material_of(case_input: Any, result: AgentResult) -> Material:
     given = as_messages(case_input)
     # What a case's own history holds, the agent had too.
     briefing = [("context", content_text(m.get("content"))) for m in given if m["role"] in ("system", "developer")]
-    own = result.tool_calls or []
-    calls = [ToolCall(**call) for call in tool_calls_in(given)] + own
+    calls = [ToolCall(**call) for call in tool_calls_in(given)] + (result.tool_calls or [])
     return Material(
         conversation=briefing + _conversation(given, result),
         documents=[_document(document) for document in result.evidence],
         tool_results=[_tool_result(call) for call in calls],
         actions=[as_text(action) for action in result.actions],
         reply=result.reply,
-        lacks_results=bool(result.metadata.get(RESULTS_MISSING)) or any(call.error == NO_RESULT for call in own),
+        gap=_gap(result),
+    )
+
+
+def _gap(result: AgentResult) -> str | None:
+    if result.metadata.get(RESULTS_MISSING) or any(_lacks_result(call, result) for call in result.tool_calls or ()):
+        return "A tool's result"
+    if not all(document.text for document in result.evidence):
+        return "A document's text"
+    lost = next(filter(result.is_unknown, ("evidence", "tool_calls")), None)
+    return lost and f"What `agent.response.{lost}` looks for"
+
+
+def _lacks_result(call: ToolCall, result: AgentResult) -> bool:
+    if call.error is not None or call.result is not None:
+        return call.error == NO_RESULT
+    # The transcript may show that there was nothing to record: the tool returned None, or it waits for approval.
+    is_waiting = result.outcome == "waiting_approval"
+    return not any(
+        shown.get("result") in ("null", "") or (is_waiting and shown.get("error") == NO_RESULT)
+        for shown in tool_calls_in(result.messages)
+        if shown["name"] == call.name
     )
 
 
