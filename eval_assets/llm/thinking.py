@@ -5,7 +5,17 @@ from collections.abc import Mapping
 
 _KINDS = ("thinking", "redacted_thinking", "reasoning", "reasoning_text", "summary_text")
 # A tag between backticks is being talked about.
-_TAG = re.compile(r"(?!(?<=`)<[/\w:]+>`)<(/?)(?:seed:)?think(?:ing)?>", re.IGNORECASE)
+_TAG = re.compile(
+    r"(?!(?<=`).[/\w:]+.`)(?=<[/\w:]+>|◁/?think▷|(?-i:\[/?THINK\])).(/?)(?:seed:)?think(?:ing)?[>▷\]]", re.IGNORECASE
+)
+# Open WebUI's form and gpt-oss's, whose ends also end other things.
+_BLOCK = re.compile(
+    r"""(?<!`)<details\s[^<>]*\btype=["']reasoning["'].*?(?:</details>|\Z)"""
+    r"|(?<!`)(?:<\|start\|>assistant)?<\|channel\|>analysis.*?(?:<\|end\|>|(?=<\|start\|>|<\|channel\|>)|\Z)",
+    re.DOTALL,
+)
+_AROUND_THE_ANSWER = re.compile(r"(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|<\|(?:return|end)\|>\s*\Z")
+_SIGN = re.compile(r"<|◁|THINK\]")
 # These are also ordinary XML, so they count only where a reply opens with one.
 _OPENING = re.compile(r"\s*<(thought|reasoning)>.*?(?:</\1>|\Z)\s*", re.DOTALL | re.IGNORECASE)
 
@@ -16,8 +26,10 @@ def is_thought(part: Mapping[str, object]) -> bool:
 
 
 def without_thinking(text: str) -> str:
-    if "<" not in text:
+    if not _SIGN.search(text):
         return text
+    if _BLOCK.search(text):
+        text = _AROUND_THE_ANSWER.sub("", _BLOCK.sub("", text)).strip()
     while opening := _OPENING.match(text):
         text = text[opening.end() :]
     said: list[str] = []
