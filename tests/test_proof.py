@@ -148,6 +148,104 @@ def test_variables_count_but_for_keys_and_those_merely_copied(desk, monkeypatch)
     assert "curt" not in str(details(desk))
 
 
+FILLED_IN = "return string.Template({}).safe_substitute(**os.environ)"
+
+
+@pytest.mark.parametrize(
+    ("body", "name", "values", "calls"),
+    [
+        ("os.getenv('ASK_FOR_PASSWORD')", "ASK_FOR_PASSWORD", ("false", "true"), 1),
+        ("os.getenv('FORGOT_PASSWORD')", "FORGOT_PASSWORD", ("Call us.", "Write to us."), 1),
+        ("os.getenv('PROMPT_KEY')", "PROMPT_KEY", ("refund-policy-2026-10-01", "refund-policy-2027-01-01"), 1),
+        ("os.getenv('SORT_KEY')", "SORT_KEY", ("primary_key", "foreign_key"), 1),
+        ("os.getenv('CRM_TOKEN')", "CRM_TOKEN", ("pat_4fT9xQ2mZ7bL1cV8", "0f8fad5b-d9cb-469f-a165-70867728950e"), 0),
+        ("class Desk(type('Base', (), {})): language: str", "LANGUAGE", ("zh", "en"), 0),
+        ("BaseSettings = object\nclass Desk(BaseSettings): language: str", "LANGUAGE", ("zh", "en"), 1),
+        (FILLED_IN.format("open('reply.md').read()"), "LIMIT", ("950", "0"), 1),
+        (FILLED_IN.format("open('reply.md').read()"), "STAGE", ("", "prod"), 1),
+        (FILLED_IN.format("'up to $LIMIT'"), "LIMIT", ("950", "0"), 1),
+    ],
+)
+def test_a_setting_is_told_from_a_key_and_from_the_machine(desk, monkeypatch, body, name, values, calls):
+    desk.write("reply.md", "Up to $LIMIT in ${STAGE}.")
+    agent(desk, f"{body}\nreturn 'old'", "import string")
+    for value, expected in zip(values, (1, calls), strict=True):
+        monkeypatch.setenv(name, value) if value else monkeypatch.delenv(name, raising=False)
+        assert run(desk)[0] == expected
+
+
+def test_a_comment_in_a_dotenv_file_is_no_change_unless_it_is_part_of_a_value(desk):
+    agent(desk, "return open('.env').read()")
+    desk.write(".env", 'A_API_KEY=one\nRULES="Be kind.\n# Refunds\nNone."\n')
+    assert run(desk)[0] == 1
+    desk.edit(".env", "A_API_KEY=one", "# rotated\n\nA_API_KEY=two  # by Li")
+    assert run(desk)[0] == 0
+    desk.edit(".env", "# Refunds", "# Fees")
+    assert run(desk)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("c.yaml", "faq: ../far/kb.txt  # the answers\n"),
+        ("c.yaml", "faq:\n  - ../far/kb.txt\n"),
+        ("c.json", '{"faq": ["../far/kb.txt"]}'),
+        ("c.ini", "[desk]\nfaq = ../far/kb.txt\n"),
+        ("c.toml", "faq = '../far'\n"),
+    ],
+)
+def test_a_path_in_a_configuration_file_counts(desk, name, text):
+    desk.write(name, text)
+    desk.write("../far/kb.txt", "old")
+    agent(
+        desk,
+        f"open('{name}').close(); return pa.OSFile('../FAR/KB.TXT'.lower()).read().decode()",
+        "import pyarrow as pa",
+    )
+    assert [run(desk), run(desk)] == [(1, "old"), (0, "old")]
+    desk.write("../far/kb.txt", "new")
+    assert run(desk) == (1, "new")
+
+
+def test_logs_cost_nothing_twice_also_when_the_app_is_run_by_hand(desk, monkeypatch):
+    desk.write("../var/trace-1700000000.jsonl", "from before")
+    desk.write("../var/kb-1.txt", "old")
+    monkeypatch.setenv("LOG_DIR", str(logs := desk.path.parent / "var"))
+    top = """
+        import logging.handlers, time
+        LOGS, TRACE = os.environ["LOG_DIR"], Path(__file__).parent / "trace.jsonl"
+        """
+    body = """
+        handler = logging.handlers.RotatingFileHandler("agent.txt", maxBytes=5, backupCount=3)
+        handler.emit(logging.makeLogRecord({"msg": "a long line"})), handler.close()
+        for path in (TRACE, Path(LOGS, f"app-{time.time_ns()}.log"), Path(LOGS, f"trace-{time.time_ns()}.jsonl")):
+            with path.open("a") as file: file.write(input)
+        return "old"
+        """
+    agent(desk, body, top)
+    assert [run(desk)[0], run(desk)[0]] == [1, 0]
+    subprocess.run([sys.executable, "-c", "import agent; agent.answer('by hand', 0)"], cwd=desk.path, check=True)
+    assert run(desk)[0] == 0
+    for path in [*logs.glob("[at]*"), *desk.path.glob("agent.txt*"), desk.path / "trace.jsonl"]:
+        path.unlink()
+    assert run(desk)[0] == 0
+    desk.write("../var/kb-2.txt", "new")
+    assert run(desk)[0] == 1
+
+
+def test_another_versions_write_is_an_edit_to_a_version_that_only_reads(desk):
+    with closing(sqlite3.connect(desk.path / "kb.db")) as editor:
+        editor.executescript("create table kb as select 'old' as text")
+    body = """
+        with sqlite3.connect("kb.db") as database:
+            (text,) = database.execute("select text from kb").fetchone()
+            if context.version == "v2": database.execute("update kb set text = 'new'")
+        return text
+        """
+    agent(desk, body, "import sqlite3")
+    assert [run(desk), run(desk, "v2"), run(desk), run(desk, "v2")] == [(1, "old"), (1, "old"), (1, "new"), (0, "old")]
+
+
 @pytest.mark.slow
 def test_a_dotenv_file_counts_but_for_its_keys(desk):
     agent(desk, "return os.environ['DESK_TONE']", "import dotenv; dotenv.load_dotenv()")

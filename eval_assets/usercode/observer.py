@@ -29,6 +29,8 @@ from eval_assets.usercode.variables import describes_the_machine, overwritten
 class Access(Enum):
     READ = auto()
     LIST = auto()
+    LOOK = auto()
+    """It asked whether a file is there."""
     NAME = auto()
     """A path was spelt out, perhaps for a C library, whose reading cannot be seen."""
     NAME_ALL = auto()
@@ -55,6 +57,7 @@ _INTROSPECTION = re.compile(
 )
 # One's paths are relative to a descriptor, and the other's are all of PATH.
 _SAY_NOTHING = re.compile("rmtree|^_access_check$")
+_LOGGERS = re.compile(r"(logging|loguru|concurrent_log_handler)(?!\.config)\b")
 _is_theirs: ContextVar[bool | None] = ContextVar("is_theirs", default=None)
 _their_threads: WeakSet[threading.Thread] = WeakSet()
 _connecting = threading.local()
@@ -120,9 +123,12 @@ def _note_path(access: Access, given: object) -> None:
     if is_the_machines(path) or "__pycache__" in path or not _temporary.isdisjoint(_with_parents(path)):
         return
     if package := package_of(path):
-        if access is not Access.NAME:
+        if access not in (Access.NAME, Access.LOOK):
             _note(Access.PACKAGE, package)
-    elif not _SAY_NOTHING.search(next(_stack()).f_code.co_name):
+        return
+    asker = next(_stack())
+    is_rotating = access in (Access.LOOK, Access.LIST) and _LOGGERS.match(_module(asker))
+    if not (is_rotating or _SAY_NOTHING.search(asker.f_code.co_name)):
         _note(access, path)
 
 
@@ -288,7 +294,7 @@ def _install() -> None:
     for module in (sqlite3, sqlite3.dbapi2):
         _wrap(module, "connect", None, _on_connected)
     for name in ("stat", "access"):
-        _wrap(os, name, lambda path, *_: _note_path(Access.NAME, path))
+        _wrap(os, name, lambda path, *_: _note_path(Access.LOOK, path))
     for name in ("send", "sendall"):
         _wrap(socket.socket, name, _NETWORK.sending)
     for owner, name in ((os.path, "join"), (PurePath, "__truediv__"), (PurePath, "joinpath"), (PurePath, "with_name")):

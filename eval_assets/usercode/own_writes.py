@@ -11,6 +11,8 @@ from eval_assets.usercode.recorder import Seen
 
 _NEVER_READ = "never read"
 _NO_DATA = re.compile(r"^(\.git|\.eval-assets|\.DS_Store|\.\w+_cache|__pycache__)$|(-wal|-shm|-journal|\.swp)$")
+_STAMP = re.compile(r"(?=[a-f]*\d)[\da-f][\da-f_:.T-]{6,}[\da-f](?=[^/]*\.(txt|(nd)?jsonl?)$)")
+_ROTATION = re.compile(r"(?<=[a-z])\.\d[\d_-]*$")
 Lineage = list[str]
 """The hashes that a file has had since someone else last touched it, the newest last. It counts as any of them."""
 
@@ -24,6 +26,7 @@ class OwnWrites:
         """The stamp or the hash of each file as the code left it, and its lineage before that."""
         self.writing: dict[str, Lineage] = {}
         """Of each file that this run writes to, up to the first write."""
+        self._series = {_series(name) for name in self._left if self._is_output(name)}
 
     def lineage(self, name: str) -> Lineage:
         """Of a file, or of a folder's listing."""
@@ -44,6 +47,10 @@ class OwnWrites:
         """A log or a trace, or a file that the code made and nobody has edited."""
         return self._was_written(name) and (self._is_output(name) or ABSENT in self.lineage(name))
 
+    def is_log(self, name: str) -> bool:
+        """The code only writes it, or files named like it. The app may have written this one outside any run."""
+        return self._is_output(name) if name in self._left else _series(name) in self._series
+
     def begin(self, seen: Seen) -> None:
         self.writing[seen.name] = self.lineage_of(seen.name, seen.digest, seen.stamp)
 
@@ -54,6 +61,7 @@ class OwnWrites:
             is_read = name in read or (name in self._left and not self._is_output(name))  # by any version
             rows[name] = mark(name) if is_read else _NEVER_READ, self.writing[name]
         self._left |= rows
+        self._series |= {_series(name) for name in rows if self._is_output(name)}
         self._journal.add_own_writes(rows)
 
     def left_as(self, proof: dict[str, str]) -> dict[str, str]:
@@ -72,3 +80,8 @@ class OwnWrites:
 
     def _is_output(self, name: str) -> bool:
         return name in self._left and self._left[name][0] == _NEVER_READ
+
+
+def _series(name: str) -> str:
+    """The same for traces that differ in a time or an id, and for a log and its rotated copies."""
+    return _STAMP.sub("*", _ROTATION.sub("", name))

@@ -13,6 +13,7 @@ from eval_assets.errors import UsageError
 from eval_assets.usercode import observer
 from eval_assets.usercode.contents import PACKAGE, VARIABLE, Contents
 from eval_assets.usercode.loading import forget_unobserved, inside_suite, start_afresh
+from eval_assets.usercode.mentions import mentions
 from eval_assets.usercode.observer import Access, Event
 from eval_assets.usercode.places import is_a_librarys, package_of
 from eval_assets.usercode.reach import NATIVE_CLIENTS
@@ -74,13 +75,17 @@ class Recorder:
 
     def _path(self, access: Access, path: Path, name: str) -> None:
         if access is Access.NAME_ALL:
-            files = list(data_under(path)) if may_hold_data(path, self._contents.folder) else []
-            for file in files if path.is_dir() else [path]:
-                self.hear(Access.NAME, str(file))
-            for folder in {path, *(file.parent for file in files)} if files and path.is_dir() else ():
-                self.hear(Access.LIST, str(folder))
+            if may_hold_data(path, self._contents.folder) and path.is_dir():
+                for file in data_under(path):
+                    self.hear(Access.NAME, str(file))
+                self._new.append(Seen(access, f"{name}/"))
+            elif not path.is_dir():
+                self.hear(Access.NAME, str(path))
         elif not os.path.isdir(path):  # noqa: PTH112
             self._new.append(Seen(access, name, self._contents.digest(name), self._contents.stamp(name)))
+            is_input = access is Access.READ and (Access.WRITE, str(path)) not in self._heard
+            for event in mentions(path, self._contents.folder) if is_input else ():
+                self.hear(*event)
         elif access is Access.LIST:
             self._new.append(Seen(access, name))
         if access is Access.WRITE and not os.path.isdir(path.parent):  # noqa: PTH112

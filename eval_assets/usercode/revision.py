@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from eval_assets.errors import UsageError
@@ -21,14 +22,15 @@ from eval_assets.usercode.observer import Access, Event
 from eval_assets.usercode.own_writes import Lineage, OwnWrites
 from eval_assets.usercode.reach import is_a_model
 from eval_assets.usercode.recorder import Recorder, Seen, recording
-from eval_assets.usercode.sources import data_under, files_under, read_sources
+from eval_assets.usercode.sources import data_under, files_under, is_by_product, read_sources
 from eval_assets.usercode.variables import value_at_start
 
 Proof = dict[str, str]
-"""The hash of each thing that was consulted, or one of the four words below."""
+"""The hash of each thing that was consulted, or one of the words below."""
 Stored = Callable[[], Iterable[tuple[str, dict[str, Any]]]]
 """Gives the state and the details of each table that could be reused."""
 _OUTPUT, _MIXED, _REACHED, _IGNORED = "only written", "changed while it ran", "reached", "ignored"
+_FOLDER, _WRITTEN = "each file counts", "written"
 
 
 class UserCode:
@@ -149,7 +151,8 @@ class UserCode:
 
     def learn(self, events: list[Seen], *, is_elsewhere: bool = False) -> None:
         written = {seen.name for seen in events if seen.access is Access.WRITE} | self._writes.writing.keys()
-        for seen in events:
+        # A folder is listed here and now, so the files that the code has made in it must be known first.
+        for seen in sorted(events, key=lambda seen: seen.access is Access.LIST):
             name = seen.name
             if is_elsewhere and seen.digest and name in self.proof and name in written:
                 self._writes.writing.setdefault(name, [self.proof[name]])  # other workers write to it too
@@ -170,6 +173,10 @@ class UserCode:
         )
         read = {name for name in touched if self.proof.get(name, _OUTPUT) != _OUTPUT}
         self._writes.save(touched, read, is_over=is_over)
+        self._add({f"writes: {name}": _WRITTEN for name in read})
+        for name in filter(self._writes.is_log, self._only_named if is_over else ()):
+            self.proof[name] = _OUTPUT
+            self._unsaved.add(name)
         if self._targets:
             news = {name: self.proof[name] for name in self._unsaved if name in self.proof}
             self._journal.add_consulted(self._owner, self.id, news)
@@ -189,10 +196,16 @@ class UserCode:
                 self.proof[name] = _OUTPUT
             elif name in self.proof:
                 self._rewritten.add(name)
-        elif access is Access.NAME:
-            if name not in self.proof and name not in self._writes.writing and not name.endswith(".log"):
+        elif access is Access.NAME_ALL:
+            self._add({name: _FOLDER})
+        elif access in (Access.NAME, Access.LOOK):
+            if name in self._writes.writing or is_by_product(name):
+                return
+            if name not in self.proof and (access is Access.LOOK or not self._writes.is_log(name)):
                 self._add({name: self._value(seen)})
-                self._only_named.update([] if seen.digest == ABSENT else [name])
+                self._only_named.add(name)
+            if access is Access.LOOK and seen.digest == ABSENT:  # what it makes for want of it is no log
+                self._only_named.discard(name)
         elif not (access is Access.PACKAGE and self._is_in_the_suite(name)):
             self._only_named.discard(name)
             self._add({name: self._value(seen)})
@@ -210,20 +223,24 @@ class UserCode:
         """The journal then keeps what only a table had, since that table's replies may be copied there too."""
         known = self._journal.consulted(state)
         proof = _merged(stored, known) | {name: value for name, value in known.items() if value == _OUTPUT}
-        if not self._found <= proof.keys() or any(self._differs(*entry, now) for entry in proof.items()):
+        if not self._found <= proof.keys() or any(self._differs(name, proof, now) for name in proof):
             return None
         self._journal.add_consulted(self._owner, state, dict(proof.items() - known.items()))
         return proof
 
     def _changed(self, proof: Proof, now: Callable[[str], Lineage]) -> Proof:
-        return {name: now(name)[-1] for name, value in proof.items() if self._differs(name, value, now)}
+        return {name: now(name)[-1] for name in proof if self._differs(name, proof, now)}
 
-    def _differs(self, name: str, value: str, now: Callable[[str], Lineage]) -> bool:
-        if value == _IGNORED:
+    def _differs(self, name: str, proof: Proof, now: Callable[[str], Lineage]) -> bool:
+        if (value := proof[name]) == _IGNORED:
             return name.removeprefix("ignore: ") not in self._settings.ignore
-        if value == _REACHED or not self._counts(name) or (value == _OUTPUT and name not in self._declared):
+        if value in (_REACHED, _WRITTEN) or not self._counts(name) or (value == _OUTPUT and name not in self._declared):
             return False
-        return value not in now(name)
+        if value == _FOLDER:
+            return not self._data_in([self._contents.path(name)]) <= proof.keys()
+        # To a version that never writes a file, another version that does is someone else.
+        is_its_own = f"writes: {name}" in proof or name in self._writes.writing
+        return value not in (now(name) if is_its_own else now(name)[-1:])
 
     def _now(self, name: str) -> Lineage:
         if name.startswith(VARIABLE) and name in self._declared:
@@ -237,11 +254,18 @@ class UserCode:
         cases = [path for pattern in self._suite.settings.cases for path in matching_paths(folder, pattern)]
         suites_own = {folder / SUITE_FILE, *prompt_files(folder), *cases}
         named = sources.named - {folder / "labels", folder / "baselines"}
-        data = {file for path in named for file in data_under(path)} - suites_own
-        names = {name_of(file) for file in data if not self._writes.is_own(name_of(file))}
+        names = self._data_in(named) - set(map(name_of, suites_own))
         names |= {*map(name_of, sources.modules), *(VARIABLE + name for name in sources.variables)}
         names |= {PYTHON, *(PACKAGE + name for name in sources.packages)} if self._targets else set()
         return set(filter(self._counts, names)) | self._declared
+
+    def _data_in(self, paths: Iterable[Path]) -> set[str]:
+        names = {self._contents.name(file) for path in paths for file in data_under(path)}
+        return {
+            name
+            for name in names
+            if self._counts(name) and not (self._writes.is_own(name) or self._writes.is_log(name))
+        }
 
     def _counts(self, name: str) -> bool:
         patterns = (pattern.rstrip("/") for pattern in self._settings.ignore)

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from eval_assets.errors import UsageError, suggest
 from eval_assets.usercode.places import find_top_module, is_a_librarys, is_the_machines, is_users
-from eval_assets.usercode.variables import describes_the_machine, value_at_start
+from eval_assets.usercode.variables import describes_the_machine, mentioned_in, value_at_start
 
-_BY_PRODUCTS = (".pyc", ".log", "-wal", "-shm", "-journal")
+_BY_PRODUCT = re.compile(r"(\.pyc|\.log(\.\d[\d_-]*)?(\.gz|\.zip)?|-wal|-shm|-journal)$")
 _SYSTEM_FOLDERS = re.compile(r"/(etc|usr|var|tmp|home|Users|root|opt|run|mnt|media|srv|private)(/(tmp|log|lib|share))?")
 _OPENS = re.compile(r"(open|(read|write)_(text|bytes))$")
 _GLOB = re.compile(r"(\*\.|\*\*/\*\.|[^*]*\w[^*]*\*.*\.)\w+")
@@ -35,7 +35,7 @@ class Sources:
 
 
 def read_sources(targets: Iterable[str], suite_folder: Path, place: str) -> Sources:
-    found, words = Sources(), set[str]()
+    found, words, settings = Sources(), set[str](), set[str]()
     modules = [target.partition(":")[0] for target in targets]
     for module in modules:
         files, exists = _files_on_the_way(module, suite_folder)
@@ -52,18 +52,19 @@ def read_sources(targets: Iterable[str], suite_folder: Path, place: str) -> Sour
         found.packages |= {parts[0]} if not own and is_a_librarys(parts[0]) else set()
         for path in set(own) - found.modules:
             found.modules.add(path)
-            statements, texts, names = _parse(path.read_bytes())
+            statements, texts, names, fields = _parse(path.read_bytes())
             words |= texts | names
+            settings |= fields
             above = [folder for folder in path.parents[1:3] if "__file__" in names and not _is_everyones(folder)]
             bases = {suite_folder, path.parent, *above}
-            found.named.update(named for text in texts for base in bases for named in _paths_called(text, base))
+            found.named.update(named for text in texts for base in bases for named in paths_called(text, base))
             package = _package_of(path, parts)
             imported = {name for statement in statements for name in _imports(statement, package)} - seen
             seen |= imported
             modules += imported
     found.named = {path for path in found.named if may_hold_data(path, suite_folder)}
     found.file_names = {word.rpartition("/")[2] for word in words}
-    found.variables = _variables_among({word.upper() for word in words})
+    found.variables = _variables_among({word.upper() for word in words}, settings)
     return found
 
 
@@ -86,8 +87,12 @@ def files_under(path: Path) -> Iterator[Path]:
 
 def data_under(path: Path) -> Iterator[Path]:
     """Modules count when they are imported."""
-    not_data = _BY_PRODUCTS if path.is_file() else (".py", *_BY_PRODUCTS)
-    return (file for file in files_under(path) if not file.name.endswith(not_data))
+    files = (file for file in files_under(path) if file == path or file.suffix != ".py")
+    return (file for file in files if not is_by_product(file.name))
+
+
+def is_by_product(name: str) -> bool:
+    return bool(_BY_PRODUCT.search(name))
 
 
 def _is_tooling(folder: Path) -> bool:
@@ -95,18 +100,20 @@ def _is_tooling(folder: Path) -> bool:
     return folder.name.startswith(tools) or os.path.exists(folder / "pyvenv.cfg")  # noqa: PTH110
 
 
-def _paths_called(text: str, base: Path) -> Iterator[Path]:
+def paths_called(text: str, base: Path) -> Iterator[Path]:
     path = os.path.normpath(os.path.join(base, os.path.expanduser(text)))  # noqa: PTH111, PTH118
     if is_users(path) and not is_the_machines(path):
         matches = glob.glob(path, recursive=True) if _GLOB.fullmatch(text) else [path]  # noqa: PTH207
         yield from (Path(match) for match in matches if os.path.exists(match))  # noqa: PTH110
 
 
-def _variables_among(words: set[str]) -> set[str]:
+def _variables_among(words: set[str], settings: set[str]) -> set[str]:
     """A settings class reads `DESK_MODEL` for the prefix `DESK_` and the field `model`."""
     prefixes = tuple(word for word in words if re.fullmatch(r"[A-Z]\w+_", word))
     spelt = (name for name in os.environ if name.upper().split("__")[0] in words or name.upper().startswith(prefixes))
-    return {name for name in spelt if not describes_the_machine(name) and value_at_start(name) is not None}
+    # Most code spells "user" or "path" somewhere, and only a settings class means the variable by it.
+    meant = (name for name in spelt if name.upper() in settings or not describes_the_machine(name))
+    return {name for name in meant if value_at_start(name) is not None}
 
 
 def _files_on_the_way(module: str, suite_folder: Path) -> tuple[list[Path], bool]:
@@ -123,8 +130,8 @@ def _files_on_the_way(module: str, suite_folder: Path) -> tuple[list[Path], bool
 
 
 @lru_cache(maxsize=2_000)
-def _parse(source: bytes) -> tuple[list[ast.AST], set[str], set[str]]:
-    """Its imports, its texts that could be paths, and its fields. Remembered, since versions share their code."""
+def _parse(source: bytes) -> tuple[list[ast.AST], set[str], set[str], set[str]]:
+    """Its imports, its texts that could be paths, its other names, and the names in its settings classes."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):  # importing it will say so, with the line
@@ -137,12 +144,20 @@ def _parse(source: bytes) -> tuple[list[ast.AST], set[str], set[str]]:
         if isinstance(node, ast.JoinedStr) and node not in opened:
             texts.add("".join(str(part.value) if isinstance(part, ast.Constant) else "?*" for part in node.values))
     texts |= {quoted for text in texts for quoted in re.findall(r"'(\S+\.\w+)'", text)}  # as in SQL
-    fields = {node.target.id for node in nodes if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)}
+    names = _fields(nodes) | {name for text in texts if "$" in text for name in mentioned_in(text)}
+    classes = (node for node in nodes if isinstance(node, ast.ClassDef))
+    inside = [part for node in classes if "Settings" in str([*map(_name_of, node.bases)]) for part in ast.walk(node)]
+    aliases = {str(node.value) for node in inside if isinstance(node, ast.Constant) and str(node.value).isupper()}
     return (
         [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)],
         {text for text in texts if len(text) < 200 and text.isprintable()},
-        fields | ({"__file__"} if b"__file__" in source else set()),
+        names | ({"__file__"} if b"__file__" in source else set()),
+        {name.upper() for name in _fields(inside)} | aliases,
     )
+
+
+def _fields(nodes: list[ast.AST]) -> set[str]:
+    return {node.target.id for node in nodes if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)}
 
 
 def _name_of(function: ast.expr) -> str:
