@@ -238,6 +238,7 @@ def test_another_versions_write_is_an_edit_to_a_version_that_only_reads(desk):
         editor.executescript("create table kb as select 'old' as text")
     body = """
         with sqlite3.connect("kb.db") as database:
+            database.execute("delete from kb where text is null")
             (text,) = database.execute("select text from kb").fetchone()
             if context.version == "v2": database.execute("update kb set text = 'new'")
         return text

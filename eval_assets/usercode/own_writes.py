@@ -26,6 +26,7 @@ class OwnWrites:
         """The stamp or the hash of each file as the code left it, and its lineage before that."""
         self.writing: dict[str, Lineage] = {}
         """Of each file that this run writes to, up to the first write."""
+        self._stamps_before: dict[str, str] = {}
         self._series = {_series(name) for name in self._left if self._is_output(name)}
 
     def lineage(self, name: str) -> Lineage:
@@ -53,6 +54,11 @@ class OwnWrites:
 
     def begin(self, seen: Seen) -> None:
         self.writing[seen.name] = self.lineage_of(seen.name, seen.digest, seen.stamp)
+        self._stamps_before.setdefault(seen.name, seen.stamp)
+
+    def has_changed(self, name: str) -> bool:
+        """In this run. A version may open a file for writing, or inherit it open, and never write."""
+        return name in self.writing and self._contents.stamp(name) != self._stamps_before.get(name)
 
     def save(self, names: Iterable[str], read: Container[str], *, is_over: bool) -> None:
         """A stamp is quick enough for every reply. A hash also holds for a copy of the file."""

@@ -173,7 +173,7 @@ class UserCode:
         )
         read = {name for name in touched if self.proof.get(name, _OUTPUT) != _OUTPUT}
         self._writes.save(touched, read, is_over=is_over)
-        self._add({f"writes: {name}": _WRITTEN for name in read})
+        self._add({f"writes: {name}": _WRITTEN for name in read if self._writes.has_changed(name)})
         for name in filter(self._writes.is_log, self._only_named if is_over else ()):
             self.proof[name] = _OUTPUT
             self._unsaved.add(name)
@@ -239,7 +239,7 @@ class UserCode:
         if value == _FOLDER:
             return not self._data_in([self._contents.path(name)]) <= proof.keys()
         # To a version that never writes a file, another version that does is someone else.
-        is_its_own = f"writes: {name}" in proof or name in self._writes.writing
+        is_its_own = f"writes: {name}" in proof or self._writes.has_changed(name)
         return value not in (now(name) if is_its_own else now(name)[-1:])
 
     def _now(self, name: str) -> Lineage:
