@@ -83,8 +83,7 @@ def test_dotenv_files_are_known_up_to_the_root_of_the_repository(tmp_path):
     assert secrets.value_of("ERP_KEY") == "near#1234567"
 
 
-def test_a_key_that_never_enters_the_environment_is_not_stored(suite, monkeypatch):
-    monkeypatch.chdir(suite.path)
+def test_a_key_that_never_enters_the_environment_is_not_stored(suite):
     suite.write(".env", f"ERP_KEY={KEY}")
     suite.cases({"id": "a", "input": "?", "expect": {"forbid": ["sk-"]}})
     suite.python_agent("def answer(input, context):\n    return open('.env').read().partition('=')[2]")

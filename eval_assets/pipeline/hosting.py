@@ -42,7 +42,7 @@ class Hosting:
     concurrency: int
 
     def secrets(self) -> Secrets:
-        return Secrets(self.models.values(), self.agent)
+        return Secrets(self.models.values(), self.agent, self.folder)
 
 
 class Host:

@@ -88,7 +88,7 @@ def subject_of(workspace: Workspace, version: Version) -> Subject:
     if not isinstance(agent, RecordedAgentSettings) and agent.revision:
         inputs[AgentInput.REVISION] = digest(agent.revision)
     return Subject(
-        Secrets(suite.settings.models.values()).hidden_in(settings),
+        Secrets(suite.settings.models.values(), folder=suite.folder).hidden_in(settings),
         inputs | {AgentInput.SETTINGS: digest(settings)},
         code,
     )

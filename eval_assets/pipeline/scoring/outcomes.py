@@ -62,7 +62,7 @@ def outcome_of(run: Row, findings: list[Row], scores: Iterable[str] = ()) -> Row
 
 def score(evaluation: Evaluation, attempts: Iterable[CaseAttempt], reuse: Reuse) -> Iterator[Row]:
     """Each attempt's row with its outcome and verdicts, under this evaluation's checks and judges."""
-    secrets = Secrets(evaluation.suite.settings.models.values(), evaluation.version.agent)
+    secrets = Secrets(evaluation.suite.settings.models.values(), evaluation.version.agent, evaluation.suite.folder)
     # They go into a pin, and may have been stored by version 0.1.0, or where a variable was not set.
     attempts = ((case, without_secrets(run, secrets)) for case, run in attempts)
     for part in in_parts(evaluation, questions_of(evaluation.judges), attempts):

@@ -55,7 +55,7 @@ def check_attempts(evaluation: Evaluation, attempts: Iterable[CaseAttempt], coun
             stack.enter_context(quiet_on_test(evaluation.request.split))
         custom = load_custom_checks(suite)
         check = partial(_findings, suite.settings.checks, custom)
-        secrets = Secrets(suite.settings.models.values(), evaluation.version.agent)
+        secrets = Secrets(suite.settings.models.values(), evaluation.version.agent, suite.folder)
         for case, run in attempts:
             findings = checked_with_secrets(case, run, secrets, check)
             raise_if_interrupted()

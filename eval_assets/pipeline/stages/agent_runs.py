@@ -62,7 +62,7 @@ def _build(evaluation: Evaluation, _: Parents, details: Details) -> Iterator[Row
         details["revision"] = revision
     is_recorded = isinstance(agent, RecordedAgentSettings)
     rows = recorded_rows(evaluation, agent, details) if is_recorded else _live_rows(evaluation, agent, details)  # type: ignore[arg-type]
-    secrets = Secrets(evaluation.suite.settings.models.values(), agent)
+    secrets = Secrets(evaluation.suite.settings.models.values(), agent, evaluation.suite.folder)
     rows = (without_secrets(row, secrets) for row in rows)  # a recording's, and those that version 0.1.0 journalled
     yield from _described(map(Costing(evaluation.suite.settings, *models_named(agent)).priced, rows), details)
     evaluation.workspace.rounds_sampled.add(evaluation.sampling_round)
