@@ -104,6 +104,7 @@ OUTCOMES = {
     r"run \S+ --dry-run": Outcome(r"It would make \d+ agent calls"),
     # The scripted agent calls no tool, so it is worse than the examples ask.
     r"run model-v1": Outcome(r"answered by agent-model.*model-v1 on dev: MISSED", code=1),
+    r"compare model-v2": Outcome(r"CANNOT TELL, the baseline can vouch for nothing", code=3),
     r"compare model-v1": Outcome(r"model-v1 against offline-judged on dev: WORSE", code=1),
     r"compare offline-v2": Outcome(r"boundary_day15.*offline-v2 against offline-v1 on dev: WORSE", code=1),
     r"compare v1 --suite evals": Outcome(

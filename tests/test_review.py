@@ -94,7 +94,7 @@ def test_filtering_reading_and_comparing(two_versions, watched):
         page.goto(f"{url}/?version=v2")
         expect(page.locator("#against")).to_have_count(0)
         page.get_by_label("Execution", exact=True).select_option(index=1)
-        expect(page.locator("#against .badge")).to_have_text("regression")
+        expect(page.locator("#against .badge")).to_have_text("worse")
 
 
 def test_a_page_that_cannot_hold_every_transcript_keeps_the_worst_and_says_so(two_versions, page, monkeypatch):

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import linecache
 import re
 import traceback
 from collections.abc import Iterator
@@ -75,10 +76,17 @@ def _statuses(error: BaseException) -> list[object]:
     if isinstance(response, dict):  # botocore's
         return [(response.get("ResponseMetadata") or {}).get("HTTPStatusCode")]
     # Code that reads a response without looking at its status fails with a KeyError, or with words of its own.
-    held = [value for frame in _frames(error) for value in list(frame.f_locals.values()) if _was_received(value)]
+    held = [value for value in _named_where_it_failed(error) if _was_received(value)]
     # A web framework's exception has the status that the agent would send, and not one that it got.
     holders = [response, *held] if "HTTPException" in _names(error) else [error, response, *held]
     return [getattr(holder, name, None) for holder in holders for name in ("status_code", "status")]
+
+
+def _named_where_it_failed(error: BaseException) -> Iterator[object]:
+    """Not every variable: a response that was dealt with earlier does not excuse a later bug."""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        names = re.findall(r"\w+", linecache.getline(frame.f_code.co_filename, line))
+        yield from (frame.f_locals.get(name) for name in names)
 
 
 def _was_received(value: object) -> bool:

@@ -17,7 +17,8 @@ def differences(version: str, runs: Table, baseline: Row, reworded: int) -> list
         return bool(runs.provenance.inputs.get(name) != baseline["inputs"].get(name))
 
     agent, code = runs.details["agent"], runs.details.get("code", {})
-    files = sorted(name for name in code | baseline["code"] if code.get(name) != baseline["code"].get(name))
+    consulted = (name for name in code | baseline["code"] if not name.startswith("writes: "))
+    files = sorted(name for name in consulted if code.get(name) != baseline["code"].get(name))
     settings = list(_settings("agent", baseline["agent"], agent))
     return [
         *[f"prompts/{version}.md"] * differs(AgentInput.PROMPT),
