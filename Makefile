@@ -17,7 +17,7 @@ test: .venv/installed-dev
 
 # What `make test` leaves out needs Chromium on PATH, and the servers that .ci/services installs.
 test-all: test
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n auto --dist loadfile -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -7,6 +7,8 @@ import threading
 import pytest
 from harness import completion
 
+pytestmark = pytest.mark.slow
+
 CASES = [{"id": f"c{n}", "input": f"c{n}", "expect": {"facts": ["950"]}} for n in range(10)]
 
 

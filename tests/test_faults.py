@@ -21,6 +21,8 @@ from eval_assets.llm.client import open_endpoints
 from eval_assets.llm.completion import EndpointError
 from eval_assets.suite.model_settings import ModelSettings
 
+pytestmark = pytest.mark.slow
+
 
 def ask(url, count=1, concurrency=4, request=None, **settings):
     """The text of each answer, or its error."""
@@ -268,7 +270,6 @@ def outcomes(report):
     return [{key: result[key] for key in ("case_id", "status")} for result in report["results"]]
 
 
-@pytest.mark.slow
 def test_thirty_percent_of_requests_failing_changes_no_result(chat_suite, server):
     clean, rng, served = answered_by_rule(server, 100, chat_suite), random.Random(1), Counter()
     faults = [(500, {}, {}), (503, b"<html>", {}), (429, {}, {"Retry-After": "0.1"}), (200, b'{"cho', {})]
@@ -290,7 +291,6 @@ def test_thirty_percent_of_requests_failing_changes_no_result(chat_suite, server
     assert (len(served), set(served.values())) == (200, {1})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--fresh"]])
 def test_twenty_kills_change_no_result_and_repeat_only_calls_in_flight(chat_suite, server, options):
     clean, rng = answered_by_rule(server, 400, chat_suite), random.Random(len(options))
@@ -334,7 +334,6 @@ def test_a_rejection_that_quotes_the_request_changes_no_other(server):
     assert ask(server.url, count=2, concurrency=1, temperature=0.5)[1] == "0.5"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("bad", "answered"), [(4, 36), (40, 0)])
 def test_a_few_requests_that_break_a_server_do_not_stop_the_rest(chat_suite, server, bad, answered):
     answered_by_rule(server, 40, chat_suite)

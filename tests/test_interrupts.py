@@ -15,6 +15,8 @@ from eval_assets.defs.instance import open_instance
 from eval_assets.store.home import Home
 from eval_assets.store.locks import exclusive
 
+pytestmark = pytest.mark.slow
+
 INTERRUPTED = "Interrupted. Finished calls are kept, and the same command carries on from them.\n"
 PRESS = "signal.raise_signal(signal.SIGINT)"
 IN_A_FINALIZER = "type('Held', (), {'__del__': lambda _: signal.raise_signal(signal.SIGINT)})()"
@@ -84,7 +86,6 @@ def catching_check(suite, reaction):
     suite.settings(checks={"custom": {"mine": "mine:check"}})
 
 
-@pytest.mark.slow
 def test_what_a_check_makes_of_it_is_not_stored_under_dagsters_own_handlers(suite, tmp_path):
     catching_check(suite, "return False")
     with open_instance(Home(suite.path)) as instance:
@@ -214,7 +215,6 @@ sys.settrace(watch)
     return subprocess.run([COMMAND, *argv], cwd=suite.path, env=env, capture_output=True, text=True, timeout=100)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "function"),
     [
@@ -239,7 +239,6 @@ def test_ctrl_c_after_the_work_is_done_prints_nothing(chat_suite, tmp_path):
     assert (stopped.returncode, stopped.stderr) == (-signal.SIGINT, "")
 
 
-@pytest.mark.slow
 def test_ctrl_c_is_the_usual_end_of_view(chat_suite):
     chat_suite.run()
     argv = [COMMAND, "view", "--port", "0"]

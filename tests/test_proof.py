@@ -25,6 +25,8 @@ from eval_assets.pipeline.workspace import open_workspace
 from eval_assets.store.order import whole_runs
 from eval_assets.store.tables import Partition
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def desk(suite):
@@ -247,7 +249,6 @@ def test_another_versions_write_is_an_edit_to_a_version_that_only_reads(desk):
     assert [run(desk), run(desk, "v2"), run(desk), run(desk, "v2")] == [(1, "old"), (1, "old"), (1, "new"), (0, "old")]
 
 
-@pytest.mark.slow
 def test_a_dotenv_file_counts_but_for_its_keys(desk):
     agent(desk, "return os.environ['DESK_TONE']", "import dotenv; dotenv.load_dotenv()")
     desk.write(".env", "DESK_TONE=old\nDESK_API_KEY=one\n")
@@ -293,7 +294,6 @@ def test_replies_from_two_contents_of_a_file_are_never_reused(desk):
     assert run(desk)[0] == 1
 
 
-@pytest.mark.slow
 def test_logs_scratch_files_and_a_model_cost_nothing_twice(desk, server):
     desk.settings(models={"main": {"base_url": server.url.replace("127.0.0.1", "localhost"), "model": "agent"}})
     top = f"""
@@ -359,7 +359,6 @@ def test_an_edit_to_a_database_during_a_run_is_not_the_agents_own(desk, server):
     assert [run(desk), run(desk)] == [(1, "old"), (1, "new")]
 
 
-@pytest.mark.slow
 def test_a_database_counts_with_its_log_and_after_a_kill(desk):
     desk.cases(*({"id": name, "input": name, "expect": {"forbid": ["never"]}} for name in "ab"))
     body = """
@@ -378,7 +377,6 @@ def test_a_database_counts_with_its_log_and_after_a_kill(desk):
     assert run(desk) == (0, "new")  # the last connection has folded the log in
 
 
-@pytest.mark.slow
 def test_an_installed_package_counts_by_its_content(desk, tmp_path):
     site = SuiteFolder(tmp_path / "site-packages")
     site.write("wheel_a/__init__.py", "import os, wheel_b; os.system('true'); TONE = os.getenv('TONE')")
@@ -477,7 +475,6 @@ def test_further_trials_of_another_machines_run_add_to_its_proof(desk, tmp_path)
     assert holds_and_tries() == (False, 0)
 
 
-@pytest.mark.slow
 def test_a_pin_names_the_same_agent_on_another_machine_only_while_it_is(desk, tmp_path):
     desk.write("../data/kb.txt", "old")
     agent(desk, "return Path('../DATA/KB.TXT'.lower()).read_text()")
