@@ -54,7 +54,7 @@ def test_one_broken_scenario_is_confirmed_and_named(desk, tmp_path):
     rounds = report["suspicions"][0]["fresh_trials"]
     lost = 3 + 1 / (1 + rounds)  # the slip is one of that case's trials
     assert report["low"] < report["these_cases"]["low"] < report["delta"] == pytest.approx(-lost / 24)
-    assert report["spending"]["cost_per_attempt"]["delta"] == pytest.approx(0.01 * lost / 24)
+    assert report["spending"]["cost_per_attempt"]["delta"] == pytest.approx(0.04 / 24)
     assert (report["flips"][1]["baseline_reply"], report["flips"][1]["candidate_reply"]) == ("right c-0", "wrong c-0")
     made = calls_made(desk)
     assert (made["v1"], made["v2"], report["calls"]["agent"]) == (

@@ -173,6 +173,7 @@ def test_a_target_of_100_percent_is_zero_tolerance_unless_that_is_switched_off(d
         ("cost_per_attempt", "'cost': 99 if new and not s else 1", 1),
         ("cost_per_attempt", "'cost': None if new else 1", 3),
         ("cost_per_attempt", "'cost': 9 if new else 5", 0),
+        ("cost_per_attempt", "'cost': 1 if trial else 5", 0),  # later trials find the provider's cache warm
         ("p95_latency_s", "'latency_s': 60 if new and input == 'q0 a' else 1", 1),
         ("p95_latency_s", "'latency_s': 60 if new and not trial else 1", 0),
     ],

@@ -53,7 +53,8 @@ def rate_change(pairs: list[Pair], metric: str) -> dict[str, Any]:
 
 
 def spending_change(pairs: list[Pair]) -> dict[str, dict[str, float | None]]:
-    sides = [a for pair in pairs for a in pair.baseline], [a for pair in pairs for a in pair.candidate]
+    """Give it the candidate's own run. Later trials find warm caches, and would flatter the side that has more."""
+    sides = [a for pair in pairs for a in headline(pair)], [a for pair in pairs for a in pair.candidate]
     changes = {}
     for name in UNBOUNDED:
         before, after = (measure(attempts, name) for attempts in sides)

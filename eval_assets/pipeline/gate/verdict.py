@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from eval_assets.pipeline.gate.changes import headline
 from eval_assets.pipeline.gate.limits import is_beyond_noise, measure, no_longer_met
 from eval_assets.pipeline.gate.pairing import CRASHES, Pair, count, passed
 from eval_assets.pipeline.gate.references import NIGHTS
@@ -51,7 +52,7 @@ class Evidence:
     def __post_init__(self) -> None:
         self.compared = [pair for pair in self.pairs if not pair.left_out]
         self._candidate = [attempt for pair in self.compared for attempt in pair.candidate]
-        self._missed = no_longer_met([a for p in self.compared for a in p.baseline], self._candidate, self.targets)
+        self._missed = no_longer_met([a for p in self.compared for a in headline(p)], self._candidate, self.targets)
         # More slow or costly attempts are no regression where the target holds after all.
         self.suspicions = [s for s in self.suspicions if s["check"] not in UNBOUNDED or s["check"] in self._missed]
         self.new_failures = list(self.zero_tolerance.new_failures(self.pairs, self.fresh))

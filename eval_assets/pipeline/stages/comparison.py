@@ -73,6 +73,8 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
             is_recording=runs.details["agent"]["kind"] == "recorded",
         )
         outcome = _measure(evidence, results.details["checks"], tested["margin"])
+        own_trials = pair_up(evaluation.cases, before, own)
+        outcome["spending"] = spending_change([pair for pair in own_trials if not pair.left_out])
         outcome["reworded"] = sorted({attempt["case_id"] for attempt in before if attempt["earlier_id"]})
         outcome["changed"] = differences(evaluation.request.version, runs, reference, len(outcome["reworded"]))
         outcome["is_itself"] = name in tested["same_execution"]
@@ -89,7 +91,6 @@ def _build(evaluation: Evaluation, parents: Parents, details: Details) -> Iterat
         details["references"][name] = outcome | _decide(outcome, drops, gaps, gate, tested)
         details["is_refused"] |= bool(drops or gaps)
         shown = {example["case_id"]: example for example in examples(evidence, tested["limits"])}
-        own_trials = pair_up(evaluation.cases, before, own)
         yield from (_row(name, pair, fresh[pair.case.id], shown.get(pair.case.id)) for pair in own_trials)
 
 
@@ -116,7 +117,6 @@ def _measure(evidence: Evidence, checks: list[str], margin: float) -> Details:
         "gained": flips["gained"],
         "mcnemar_p": mcnemar_p_value(len(flips["lost"]), len(flips["gained"])),
         "metrics": {name: change for name, change in metrics.items() if change["cases"] or name == ALL_PASS},
-        "spending": spending_change(compared),
         "these_cases": these_cases,
         "largest_drop": these_cases and max(0.0, -these_cases["low"]),
         "scenarios_for_margin": deviation and scenarios_to_show(margin, deviation),

@@ -66,13 +66,13 @@ def _decide(
     runs, references = results.parent("agent_runs"), baseline.details["references"]
     ignored = one_sided_scores(baseline, results)
     sides, after = (
-        by_reference(baseline, ignored, "key", "finished_at", "earlier_id"),
+        by_reference(baseline, ignored, "key", "finished_at", "earlier_id", "headline"),
         candidates_attempts(results, ignored),
     )
     itself = [name for name in references if is_same_execution(runs, references[name], sides.get(name, []))]
     limits: dict[str, float] = {}
     for rows in sides.values():
-        limits |= no_longer_met(rows, after, evaluation.version.targets)
+        limits |= no_longer_met([row for row in rows if row["headline"]], after, evaluation.version.targets)
     paired = {
         name: cases
         for name in references
