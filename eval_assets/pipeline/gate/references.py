@@ -44,9 +44,10 @@ class Source:
         if not self.is_pinned:
             listed = self.runs.parent("split_cases").rows("case_id", "scenario")
             return {row["case_id"]: row["scenario"] for row in listed}
+        if named := self.runs.details.get("scenarios"):
+            return dict(named)
         # A pin of format 1 names none, and an id that was not written is its scenario and a hash.
-        ids = self.runs.column("case_id")
-        return self.runs.details.get("scenarios") or {case_id: case_id.rpartition("-")[0] for case_id in ids}
+        return {case_id: case_id.rpartition("-")[0] for case_id in self.runs.column("case_id")}
 
 
 def baseline_sources(evaluation: Evaluation) -> dict[str, Source]:

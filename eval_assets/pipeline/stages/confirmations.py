@@ -81,9 +81,10 @@ def _decide(
     alpha, calls_left = ALPHA / max(len(paired), 1), _calls_left(evaluation, references)
     to_prove = [name for name in paired if _must_be_beaten(evaluation, name, references[name], runs)]
     gates = {name: Gate(cases, details["margin"], alpha=alpha) for name, cases in paired.items()}
+    # Beside baselines that vouch for nothing only a gain can pass, so one that shows is worth the trials.
+    none_vouches = all(flaws_of(references, sides).values())
     for name in to_prove:
-        # Beside baselines that vouch for nothing only a gain can pass, so one that shows is worth the trials.
-        needs_gain = all(flaws_of(references, sides).values()) and gates[name].overall.change.delta > 0
+        needs_gain = none_vouches and gates[name].overall.change.delta > 0
         gates[name].overall.requirement = Requirement.BETTER if needs_gain else evaluation.request.require
     if runs.details["agent"]["kind"] == "recorded":
         details["smallest_visible_drop"] = {name: smallest_visible_drop(cases, alpha) for name, cases in paired.items()}
